@@ -1,0 +1,1 @@
+"""Check that an LLM's confidence carries information before you use it."""

@@ -1,0 +1,1 @@
+"""Results per cell, and analyses across cells."""

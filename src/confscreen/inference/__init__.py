@@ -1,0 +1,1 @@
+"""Model files, prompts, engines and the reply store."""

@@ -1,0 +1,1 @@
+"""Reply text to answer, confidence and correctness. Pure functions."""

@@ -1,0 +1,1 @@
+"""What a study is made of: config, items, probes, table schemas and imported results."""
