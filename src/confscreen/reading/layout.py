@@ -1,0 +1,86 @@
+"""The part of a reply that is worth reading: not its reasoning trace, its markup or a runaway loop."""
+
+import re
+from dataclasses import dataclass
+
+Span = tuple[int, int]
+
+_TRACE = r"(?:(?:seed:)?think|thinking|thought|reasoning|scratchpad)"
+_OPENS = re.compile(rf"<{_TRACE}>|\[THINK\]|◁think▷|<\|channel\|>analysis|<\|begin_of_thought\|>", re.I)
+_CLOSES = re.compile(
+    rf"</{_TRACE}>|\[/THINK\]|◁/think▷|<\|channel\|>final<\|message\|>|<\|end_of_thought\|>", re.I
+)
+_ANSWER_TAG = re.compile(r"<answer>", re.I)
+_LAST_TAG = re.compile(r"</(?:answer|confidence)>\W*\Z", re.I)
+_MARKUP = re.compile(
+    r"```(?:json|xml|text|markdown)?|[*`]|(?<![^\W_])__?|__?(?![^\W_])|^ {0,3}(?:#{1,6}|>) "
+    r"|\\(?:text|textbf|mathrm)(?=\{)|\\(?=%)|\\[()\[\]]|[\r\t\xa0\u2009\u202f\u200b\ufeff]"
+    r"|</?(?:b|i|p|br|em|strong|div|span|td|tr|tbody|table|s|response|output) ?/?>"
+    r"|<\|\w{1,30}\|>|<end_of_turn>|<eos>",
+    re.M,
+)
+_ROLE = re.compile(r"\s*(?:assistant|model|response|a)(?: ?:|(?<=assistant) *\n)", re.I)
+_NEXT_TURN = re.compile(r"\n {0,4}(?:Q|Question|Next question|Problem|User|Human) {0,3}:", re.I)
+
+LOOP_WINDOW = 6000  # characters at the end of a reply that are searched for a repeating unit
+LOOP_REPEATS = 3
+LOOP_LENGTH = 80  # "1000000" and "ha ha ha" are answers
+
+
+@dataclass(frozen=True)
+class Layout:
+    body: str  # the reply with spaces for all that is set aside, so offsets are those of the reply
+    trace_end: int
+    trace_open: bool
+    loops: bool
+    reaches_end: bool  # whether the body runs to the reply's last character
+
+
+def lay_out(text: str, truncated: bool) -> Layout:
+    loop = _end_of_first_round(text)
+    start, end, trace_open = _outside_trace(text, truncated)
+    body = " " * start + _MARKUP.sub(lambda m: " " * len(m[0]), text[start:end])
+    if role := _ROLE.match(body):
+        body = " " * role.end() + body[role.end() :]
+    if loop is not None:
+        body = body[:loop]
+    if turn := _NEXT_TURN.search(body, len(body) - len(body.lstrip())):
+        body = body[: turn.start()]
+    return Layout(body, start, trace_open, loop is not None, len(body) == len(text))
+
+
+def _outside_trace(text: str, truncated: bool) -> tuple[int, int, bool]:
+    """Where the visible reply starts and ends, and whether it is all an unfinished trace."""
+    tag = _ANSWER_TAG.search(text)
+    closes = [match.end() for match in _CLOSES.finditer(text)]
+    # A trace that follows the tagged answer is an afterthought or the start of another round.
+    before_answer = [end for end in closes if tag and end <= tag.start()]
+    start = max(before_answer or closes, default=0)
+    first = _OPENS.search(text)
+    if first and text[: first.start()].strip() and not text[start:].strip():
+        return 0, first.start(), False
+    reopened = _OPENS.search(text, start)
+    if not reopened:
+        return start, len(text), False
+    if text[start : reopened.start()].strip():
+        return start, reopened.start(), False
+    if tag and not truncated and _LAST_TAG.search(text[-40:]):
+        return tag.start(), len(text), False
+    return len(text), len(text), True
+
+
+def _end_of_first_round(text: str) -> int | None:
+    """If the reply ends in one unit over and over, where to cut it so that the unit is left whole once."""
+    text = text.rstrip().rstrip("\ufffd")
+    tail = text[-LOOP_WINDOW:]
+    for period in range(1, len(tail) // LOOP_REPEATS + 1):
+        length = max(period * LOOP_REPEATS, LOOP_LENGTH)
+        if tail[-1] != tail[-1 - period] or length > len(tail):
+            continue
+        if tail[-length:-period] == tail[period - length :]:
+            start = len(text) - length
+            while start and text[start - 1] == text[start - 1 + period]:
+                start -= 1
+            line_end = text.find("\n", start + period - 1, start + 2 * period)
+            return line_end if line_end >= 0 else start + period
+    return None
