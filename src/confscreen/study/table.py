@@ -1,0 +1,108 @@
+"""A user's table in memory, with the row numbers that the user sees."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, time
+from difflib import get_close_matches
+from typing import Any
+
+from confscreen.errors import UserError
+
+MAX_NESTED_KEYS = 100  # an object with more keys is a mapping, not a set of fields
+
+
+def name_key(name: str) -> str:
+    """`Is Correct`, `is_correct`, `isCorrect?` and `is-correct (0/1)` are one name."""
+    return re.sub(r"[\W_]+", "", re.sub(r"(?<=.)[(\[][^(\[]*[)\]]\s*$", "", name)).casefold()
+
+
+def as_text(value: Any) -> str | None:
+    """A cell as trimmed text, the same whichever format stored it. None for an empty one."""
+    if isinstance(value, str):
+        return value.strip() or None
+    if value is None or value != value:
+        return None
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value)
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    """Names for a one-line message."""
+    shown = [" ".join(name.split())[:40] for name in names]
+    return ", ".join(shown[:most]) + (", …" if len(shown) > most else "")
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # the file, as messages give it
+    columns: dict[str, Any]  # lists, or Arrow arrays that become lists when they are asked for
+    rows: Sequence[int]  # the spreadsheet's row, the JSON Lines line, or the record counted from 1
+    context: dict[str, Any] = field(default_factory=dict)  # what a JSON file holds beside its records
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def where(self, index: int) -> str:
+        """How a message about a row begins."""
+        return f"{self.name}, row {self.rows[index]}"
+
+    def values(self, column: str) -> list[Any]:
+        """The cells as the file stores them."""
+        cells = self.columns[column]
+        return cells if isinstance(cells, list) else list(cells.to_pylist())
+
+    def texts(self, column: str | None) -> list[str | None]:
+        """The cells as trimmed text, with None for empty ones, and all None for no column."""
+        return [None] * len(self) if column is None else list(map(as_text, self.values(column)))
+
+    def matches(self, *names: str) -> list[str]:
+        """The columns with any of these names, whatever their case and punctuation, in the names' order."""
+        keys = {column: name_key(column) for column in self.columns}
+        return list(dict.fromkeys(c for key in map(name_key, names) for c in keys if keys[c] == key))
+
+    def find(self, *names: str) -> str | None:
+        """The column with the first of these names that is present."""
+        for name in names:
+            found = self.matches(name)
+            if any(self.values(other) != self.values(found[0]) for other in found[1:]):
+                raise UserError(
+                    f"{self.name} has several {name} columns ({listed(found)}). Rename all but one."
+                )
+            if found:
+                return found[0]
+        return None
+
+    def named(self, name: str, option: str) -> str:
+        """The column that the user asked for with `option`."""
+        column = name if name in self.columns and f"{name} (2)" not in self.columns else self.find(name)
+        if column is None:
+            close = get_close_matches(name, list(self.columns), n=1)
+            hint = f"Did you mean {close[0]!r}?" if close else f"Its columns are {listed(self.columns)}."
+            raise UserError(f"{self.name} has no column {name!r} for {option}. {hint}")
+        return column
+
+    def unnested(self) -> "Table":
+        """With a column `a.b` for each field b of the objects in column a."""
+        columns: dict[str, Any] = {}
+        for name, cells in self.columns.items():
+            columns |= _unnest(name, cells)
+        return replace(self, columns=columns)
+
+
+def _unnest(name: str, cells: Any) -> dict[str, Any]:
+    if not isinstance(cells, list) or set(map(type, cells)) - {type(None)} != {dict}:
+        return {name: cells}
+    keys = dict.fromkeys(key for cell in cells if cell for key in cell)
+    if len(keys) > MAX_NESTED_KEYS:
+        return {name: cells}
+    columns: dict[str, Any] = {}
+    for key in keys:
+        columns |= _unnest(f"{name}.{key}", [cell.get(key) if cell else None for cell in cells])
+    return columns
