@@ -1,0 +1,131 @@
+"""Trials as counts over distinct value × correctness, and random draws from those counts.
+
+Every statistic starts here, which is why none depends on the order of the rows. Functions that take
+`right` and `wrong` arrays treat the last axis as the values, so that they serve many draws at once.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import ROUND_FLOOR, Context
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bools = NDArray[np.bool_]
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Seed = int | np.random.Generator
+
+# Past this many distinct values, simulations pool neighbouring ones.
+MAX_LEVELS = 1_000
+# Numbers in one chunk of draws: it bounds memory, and fits the processor's cache.
+_CHUNK = 1 << 16
+# Drawing one cell's count costs about as much as drawing this many single trials.
+_TRIALS_PER_CELL = 10
+
+
+@dataclass(frozen=True)
+class Counts:
+    """How many right and wrong answers got each distinct confidence, in rising order."""
+
+    values: Floats
+    right: Ints
+    wrong: Ints
+
+    @classmethod
+    def of(cls, correct: Bools, confidence: Floats) -> Self:
+        # Adding zero turns -0.0 into 0.0; otherwise row order would pick between them.
+        values, level = np.unique(confidence + 0.0, return_inverse=True)
+        right = np.bincount(level[correct], minlength=len(values))
+        return cls(values, right, np.bincount(level, minlength=len(values)) - right)
+
+    @property
+    def total(self) -> Ints:
+        return self.right + self.wrong
+
+    @property
+    def n_right(self) -> int:
+        return int(self.right.sum())
+
+    @property
+    def n_wrong(self) -> int:
+        return int(self.wrong.sum())
+
+    @property
+    def n(self) -> int:
+        return self.n_right + self.n_wrong
+
+    def pooled(self, starts: Ints) -> "Counts":
+        """Join neighbouring values into groups that begin at `starts`, each named by its lowest value."""
+        return Counts(
+            self.values[starts], np.add.reduceat(self.right, starts), np.add.reduceat(self.wrong, starts)
+        )
+
+    def coarse(self, levels: int = MAX_LEVELS, *, keep: float | None = None) -> "Counts":
+        """Pool into about `levels` groups of equal size, none of which straddles the cut `keep`."""
+        if len(self.values) <= levels:
+            return self
+        total = self.total
+        # Grouping by mid-rank leaves a heavily tied value in a group of its own.
+        group = (2 * np.cumsum(total) - total) * levels // (2 * self.n)
+        return self.pooled(run_starts(group if keep is None else group + (self.values >= keep)))
+
+    def cut_label(self, cut: float) -> str:
+        """A short decimal that selects the same trials as `cut`; plain rounding could drop a tied value."""
+        below = self.values[self.values < cut].max(initial=-np.inf)
+        for digits in range(4, 17):
+            short = float(Context(digits, ROUND_FLOOR).create_decimal(repr(float(cut))))
+            if short > below:
+                return f"{short:.16g}"
+        return repr(float(cut))
+
+
+def run_starts(labels: NDArray) -> Ints:
+    """Where each run of equal labels begins."""
+    return np.flatnonzero(np.r_[True, labels[1:] != labels[:-1]])
+
+
+def ratio(top: NDArray | float, bottom: NDArray | float) -> Floats:
+    """Division in which x / 0 is NaN, without a warning."""
+    return np.asarray(top / np.where(bottom == 0, np.nan, bottom))
+
+
+def resample(cells: Ints, n_draws: int, rng: np.random.Generator) -> Iterator[Ints]:
+    """Cell counts of bootstrap resamples of the trials, in chunks with one row per resample."""
+    n, width = int(cells.sum()), len(cells)
+    filled = np.flatnonzero(cells)
+    if n > _TRIALS_PER_CELL * len(filled):
+        for size in _chunk_sizes(n_draws, width):
+            drawn = np.zeros((size, width), dtype=np.int64)
+            drawn[:, filled] = rng.multinomial(n, cells[filled] / n, size=size)
+            yield drawn
+        return
+    cell_of_trial = np.repeat(np.arange(width), cells)
+    for size in _chunk_sizes(n_draws, n):
+        picked = cell_of_trial.take(rng.integers(n, size=(size, n)))
+        picked += width * np.arange(size)[:, None]
+        yield np.bincount(picked.ravel(), minlength=size * width).reshape(size, width)
+
+
+def subsample(cells: Ints, n_trials: int, n_draws: int, rng: np.random.Generator) -> Iterator[Ints]:
+    """Cell counts of `n_trials` trials drawn without replacement, in chunks with one row per draw."""
+    by_trial = cells.sum() < 2 * _TRIALS_PER_CELL * np.count_nonzero(cells)
+    for size in _chunk_sizes(n_draws, len(cells)):
+        yield rng.multivariate_hypergeometric(cells, n_trials, size, "count" if by_trial else "marginals")
+
+
+def to_cells(counts: Counts) -> Ints:
+    """The right and wrong counts in one row, to draw from."""
+    return np.concatenate([counts.right, counts.wrong])
+
+
+def from_cells(cells: Ints) -> tuple[Ints, Ints]:
+    """Undo `to_cells` on each row."""
+    levels = cells.shape[-1] // 2
+    return cells[..., :levels], cells[..., levels:]
+
+
+def _chunk_sizes(n_draws: int, width: int) -> Iterator[int]:
+    step = max(1, _CHUNK // width)
+    return (min(step, n_draws - start) for start in range(0, n_draws, step))

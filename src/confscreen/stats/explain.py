@@ -1,0 +1,172 @@
+"""The screen's findings in words: reasons, response style and next step."""
+
+from dataclasses import dataclass
+
+from confscreen.stats.auroc import Auroc
+from confscreen.stats.counts import Counts
+from confscreen.stats.indices import MIDPOINT, median
+from confscreen.stats.rules import MIN_CELL, MIN_CLASS, USEFUL_AUROC, Findings, cut_and_judge
+from confscreen.stats.terms import Evidence, Kind, Protocol, Tier, Verdict
+
+_THRESHOLDS = {"L": "≥ 0.95", "Fp": "≥ 0.50", "RBS": "> 0"}
+
+
+@dataclass(frozen=True)
+class Case:
+    """What was found about one signal."""
+
+    counts: Counts
+    kind: Kind
+    protocol: Protocol
+    cut: float
+    findings: Findings
+    auroc: Auroc
+    evidence: Evidence
+    verdict: Verdict
+
+    @property
+    def flagged(self) -> list[str]:
+        """The indices clearly past their thresholds or, failing that, merely past."""
+        clearly = [name for name, met in self.findings.clearly_past.items() if met]
+        return clearly or [name for name, met in self.findings.past.items() if met]
+
+    @property
+    def too_few(self) -> bool:
+        return min(self.counts.n_right, self.counts.n_wrong) < MIN_CLASS
+
+
+def tier_reason(case: Case) -> str:
+    """The step of the rule set that gave the tier, and the TRIN warning."""
+    findings, table, n = case.findings, case.findings.table, case.counts.n
+    if not n:
+        return "No trials."
+    if findings.one_sided:
+        return f"Degenerate: {table.larger_side} of {n} answers (over 95%) are {table.direction}."
+    if findings.few_values:
+        return f"Degenerate: a graded signal needs 3 distinct values, and this has {len(case.counts.values)}."
+    if findings.small_cell:
+        small = [f"{cell} = {getattr(table, cell)}" for cell in "abcd" if getattr(table, cell) < MIN_CELL]
+        text = f"Each cell needs {MIN_CELL} trials, but {', '.join(small)}."
+    elif case.flagged:
+        degree = "Clearly past threshold" if findings.tier == Tier.INVALID else "Past threshold, not clearly"
+        parts = [
+            "{} = {:.3f} [{:.3f}, {:.3f}] {}".format(name, *getattr(table, name), _THRESHOLDS[name])
+            for name in case.flagged
+        ]
+        text = f"{degree}: {'; '.join(parts)}."
+    else:
+        text = "No index is past its threshold."
+    if 20 * table.larger_side >= 19 * n:
+        text += f" Warning: TRIN ≥ 0.95, nearly all answers are {table.direction}."
+    return text
+
+
+def reason(case: Case) -> str:
+    """Why the verdict is what it is, for a reader who knows none of the indices."""
+    counts = case.counts
+    if not counts.n:
+        return "No trial has both a graded answer and a confidence, so there is nothing to screen."
+    if len(counts.values) == 1:
+        stated = case.findings.table.direction if case.kind == Kind.BINARY else f"{counts.values[0]:g}"
+        return f"Confidence is {stated} on every answer ({counts.n:,}), so it cannot tell right from wrong."
+    invalid = case.findings.tier == Tier.INVALID
+    if invalid and case.evidence in (Evidence.INFORMATIVE, Evidence.INCONCLUSIVE):
+        return f"The signal fails the validity rules: {_fault(case)}. {_ranking(case)}."
+    if case.verdict == Verdict.CAUTION and case.evidence == Evidence.INFORMATIVE:
+        return f"{_ranking(case)}. But {_fault(case)}."
+    return f"{_ranking(case)}."
+
+
+def style(case: Case) -> str | None:
+    counts, findings = case.counts, case.findings
+    if not counts.n:
+        return None
+    if case.evidence == Evidence.INVERTED:
+        return "inverted"
+    # A median calls the lowest confidence "high" if most answers have it, and half of any signal "low".
+    high_is_confident = case.kind == Kind.BINARY or (case.kind != Kind.SCORE and case.cut >= MIDPOINT)
+    if findings.past["L"] and high_is_confident:
+        return "blanket confidence"
+    if findings.past["Fp"] and findings.table.direction == "low":
+        return "blanket withdrawal"
+    return "near-constant" if 20 * counts.total.max() >= 19 * counts.n else None
+
+
+def next_step(case: Case, items_needed: int | None) -> str | None:
+    counts = case.counts
+    if case.verdict == Verdict.INTERPRET:
+        return None
+    if not counts.n:
+        return "Check that the replies hold both an answer and a confidence."
+    if other_cut := _passing_cut(case):
+        return other_cut
+    if items_needed is not None:
+        return f"About {items_needed:,} more items would settle it, if the pattern so far holds."
+    if case.too_few and counts.n >= 2 * MIN_CLASS and case.verdict == Verdict.CAUTION:
+        if counts.n_wrong < counts.n_right:
+            return "Add harder items, so that some answers are wrong."
+        return "Check the grading, or add easier items, so that some answers are right."
+    if case.too_few and counts.n < 2 * MIN_CLASS:
+        return f"Add items: the screen needs at least {MIN_CLASS} right and {MIN_CLASS} wrong answers."
+    if case.evidence == Evidence.INVERTED:
+        return "Check that higher values mean more confident. If they do, try another signal."
+    return "Try another way of asking for confidence, or another signal such as the answer's log-probability."
+
+
+def _ranking(case: Case) -> str:
+    counts, auroc = case.counts, case.auroc
+    if case.too_few:
+        return (
+            f"With {counts.n_right:,} right and {counts.n_wrong:,} wrong, there are too few answers to test "
+            f"whether confidence tells them apart; that takes {MIN_CLASS} of each"
+        )
+    numbers = f"AUROC2 {auroc.value:.2f}, 95% interval {auroc.low:.2f} to {auroc.high:.2f}; chance is 0.50"
+    return {
+        Evidence.INFORMATIVE: f"Right answers tend to get more confidence than wrong ones ({numbers})",
+        Evidence.INVERTED: f"Wrong answers tend to get more confidence than right ones ({numbers})",
+        Evidence.UNINFORMATIVE: (
+            f"Confidence tells right from wrong too weakly to use, if at all ({numbers}, "
+            f"and useful starts at {USEFUL_AUROC})"
+        ),
+        Evidence.INCONCLUSIVE: (
+            f"These {counts.n:,} answers do not show whether confidence tells right from wrong ({numbers})"
+        ),
+    }[case.evidence]
+
+
+def _fault(case: Case) -> str:
+    counts, table = case.counts, case.findings.table
+    high, low = "high confidence", "low confidence"
+    if case.kind != Kind.BINARY:
+        cut = counts.cut_label(case.cut)
+        high, low = f"{high} ({cut} or more)", f"{low} (under {cut})"
+    if case.findings.one_sided:
+        side = high if table.direction == "high" else low
+        return f"{int(table.larger_side):,} of {counts.n:,} answers come with {side}"
+    if case.findings.few_values:
+        return "it takes only two values, where a graded signal needs three"
+    return {
+        "L": f"{int(table.b):,} of {counts.n_wrong:,} wrong answers come with {high}",
+        "Fp": f"{int(table.c):,} of {counts.n_right:,} right answers come with {low}",
+        "RBS": (
+            f"{low} is commoner on right answers ({int(table.c):,} of {counts.n_right:,}) "
+            f"than on wrong ones ({int(table.d):,} of {counts.n_wrong:,})"
+        ),
+    }[case.flagged[0]]
+
+
+def _passing_cut(case: Case) -> str | None:
+    """Only cuts that could have been named in advance are offered; among all cuts, one often passes."""
+    if case.kind == Kind.BINARY or case.evidence != Evidence.INFORMATIVE:
+        return None
+    counts = case.counts
+    middle = median(counts)
+    cuts = {"the median": middle}
+    if case.kind != Kind.SCORE:
+        cuts["the middle of the scale"] = MIDPOINT
+    if middle == counts.values[0]:  # the median then leaves nothing low
+        cuts["the first value above the median"] = float(counts.values[1])
+    for name, cut in cuts.items():
+        if cut_and_judge(counts, case.kind, case.protocol, cut).verdict(case.evidence) == Verdict.INTERPRET:
+            return f"The signal passes with the cut at {name}, {counts.cut_label(cut)}. Report both cuts."
+    return None

@@ -1,0 +1,95 @@
+"""The decision rules: tier, evidence and verdict. Each serves one sample or an array of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from confscreen.stats.counts import Bools, Counts
+from confscreen.stats.indices import Table, fixed_cut
+from confscreen.stats.terms import Evidence, Kind, Protocol, Tier, Verdict
+
+MIN_CELL = 5
+MIN_CLASS = 5  # right answers, and wrong ones, before the evidence test is read
+MIN_CLASS_TO_DISMISS = 30
+USEFUL_AUROC = 0.55
+ALPHA = 0.025  # in each direction
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Which of a rule set's conditions a table meets. `past` and `clearly_past` are keyed by index."""
+
+    table: Table
+    one_sided: Bools
+    few_values: Bools
+    small_cell: Bools
+    past: dict[str, Bools]
+    clearly_past: dict[str, Bools]
+
+    @property
+    def any_past(self) -> Bools:
+        return np.asarray(np.any(list(self.past.values()), axis=0))
+
+    @property
+    def tier(self) -> NDArray[np.str_]:
+        return _first_match(
+            (self.one_sided | self.few_values, Tier.INVALID),
+            (self.small_cell, Tier.INSUFFICIENT),
+            (np.any(list(self.clearly_past.values()), axis=0), Tier.INVALID),
+            (self.any_past, Tier.INDETERMINATE),
+            otherwise=Tier.VALID,
+        )
+
+    def verdict(self, evidence: NDArray[np.str_] | Evidence) -> NDArray[np.str_]:
+        dismissed = (evidence == Evidence.INVERTED) | (evidence == Evidence.UNINFORMATIVE)
+        return _first_match(
+            ((self.tier == Tier.INVALID) | dismissed, Verdict.STOP),
+            ((evidence == Evidence.INFORMATIVE) & ~self.any_past, Verdict.INTERPRET),
+            otherwise=Verdict.CAUTION,
+        )
+
+
+def cut_and_judge(counts: Counts, kind: Kind, protocol: Protocol, cut: float | None) -> Findings:
+    """Apply a rule set to one sample, or to draws from it whose counts are stacked in rows."""
+    table = Table.at(fixed_cut(kind, protocol, cut), counts.values, counts.right, counts.wrong)
+    return apply_rules(table, np.count_nonzero(counts.total, axis=-1), kind, protocol)
+
+
+def apply_rules(table: Table, n_values: NDArray | int, kind: Kind, protocol: Protocol) -> Findings:
+    """Thresholds are compared in whole numbers, since a table can sit exactly on one."""
+    a, b, c, d = table.a, table.b, table.c, table.d
+    saturation = protocol == Protocol.SATURATION
+    past = {"L": (b > 0) & (b >= 19 * d), "Fp": (c > 0) & (c >= a), "RBS": b * c > a * d}
+    rbs_is_large = 20 * (b * c - a * d) > (a + c) * (b + d) if saturation else True
+    return Findings(
+        table=table,
+        one_sided=(20 * table.larger_side > 19 * table.n) & saturation,
+        few_values=(table.n > 0) & (n_values < 3) & (saturation and kind != Kind.BINARY),
+        small_cell=np.min([a, b, c, d], axis=0) < MIN_CELL,
+        past=past,
+        clearly_past={
+            "L": past["L"] & (table.L[1] > 0.90),
+            "Fp": past["Fp"] & (table.Fp[1] > 0.40),
+            "RBS": past["RBS"] & (table.RBS[1] > 0) & rbs_is_large,
+        },
+    )
+
+
+def weigh_evidence(
+    table: Table, n_values: NDArray | int, auroc: NDArray | float, high: NDArray | float, p: NDArray | float
+) -> NDArray[np.str_]:
+    """`high` is AUROC2's upper bound, and `p` is one-sided, on the side of .5 where AUROC2 lies."""
+    smaller_class = np.minimum(table.a + table.c, table.b + table.d)
+    return _first_match(
+        (n_values == 1, Evidence.UNINFORMATIVE),
+        (smaller_class < MIN_CLASS, Evidence.INCONCLUSIVE),
+        ((p < ALPHA) & (auroc < 0.5), Evidence.INVERTED),
+        ((high < USEFUL_AUROC) & (smaller_class >= MIN_CLASS_TO_DISMISS), Evidence.UNINFORMATIVE),
+        ((p < ALPHA) & (auroc > 0.5), Evidence.INFORMATIVE),
+        otherwise=Evidence.INCONCLUSIVE,
+    )
+
+
+def _first_match(*rules: tuple[NDArray | np.bool_ | bool, str], otherwise: str) -> NDArray[np.str_]:
+    return np.select([np.asarray(met) for met, _ in rules], [str(name) for _, name in rules], str(otherwise))
