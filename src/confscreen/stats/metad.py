@@ -1,0 +1,114 @@
+"""meta-d′ and the M-ratio: how well confidence tracks correctness, on the scale of task sensitivity."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from confscreen.stats.counts import Bools, Counts, Floats, Ints, ratio, resample
+from confscreen.stats.intervals import percentile
+from confscreen.stats.metad_fit import fit
+from confscreen.stats.terms import Estimate
+
+MIN_TRIALS = 100
+MIN_CLASS = 10
+MIN_D_PRIME = 0.5  # about 60% right
+_MAX_RATINGS = 6  # a signal with more values than this is cut near its quartiles
+
+TWO_CHOICE = "Two-choice task with equal variances."
+UNBIASED = "Not a two-choice task, so an unbiased observer is assumed: d′ = 2Φ⁻¹(accuracy)."
+
+
+@dataclass(frozen=True)
+class MetaD:
+    """An M-ratio of 1 means that confidence uses all the evidence behind the answers, and 0 none of it."""
+
+    d_prime: Estimate
+    meta_d: Estimate
+    m_ratio: Estimate
+    n_ratings: int  # the confidence levels that were fitted
+    assumption: str
+
+
+def meta_d(
+    counts: Counts,
+    by_response: tuple[Counts, Counts] | None,
+    *,
+    n_resamples: int,
+    rng: np.random.Generator,
+) -> MetaD | str:
+    """The estimates, or the reason for withholding them. `by_response` splits two-choice trials."""
+    if counts.n < MIN_TRIALS or min(counts.n_right, counts.n_wrong) < MIN_CLASS:
+        return (
+            f"meta-d′ needs {MIN_TRIALS} trials, with {MIN_CLASS} right and {MIN_CLASS} wrong; "
+            f"there are {counts.n_right:,} right and {counts.n_wrong:,} wrong."
+        )
+    if len(counts.values) < 2:
+        return "meta-d′ needs at least two levels of confidence."
+    floors = _rating_floors(counts)
+    table = np.array([_rate(part, floors) for part in by_response or (counts,)])
+    if not table.sum(axis=(1, 2)).all() or (by_response and not _stimulus_totals(table[None]).all()):
+        return "meta-d′ needs both classes to occur, among the true answers and among the responses."
+    drawn = np.concatenate(list(resample(table.ravel(), n_resamples, rng)))
+    tables, d_prime, bias = _type_1(np.concatenate([table[None], drawn.reshape(-1, *table.shape)]))
+    sensitivity = percentile(d_prime[0], d_prime[1:])
+    if not (sensitivity.value >= MIN_D_PRIME and sensitivity.low > 0):
+        return (
+            f"d′ is {sensitivity.value:.2f} ({sensitivity.low:.2f} to {sensitivity.high:.2f}). The M-ratio "
+            f"divides by d′, and needs it to be at least {MIN_D_PRIME} and clearly above 0."
+        )
+    best = fit(tables[:1], bias[:1])[0]
+    if np.isnan(best[0]):
+        return "The meta-d′ fit did not converge."
+    resampled = fit(tables[1:], bias[1:], best)[:, 0]
+    return MetaD(
+        d_prime=sensitivity,
+        meta_d=percentile(best[0], resampled),
+        m_ratio=percentile(best[0] / d_prime[0], ratio(resampled, d_prime[1:])),
+        n_ratings=len(floors),
+        assumption=TWO_CHOICE if by_response else UNBIASED,
+    )
+
+
+def split_by_response(correct: Bools, confidence: Floats, stimulus: Bools) -> tuple[Counts, Counts]:
+    """The trials answered False, and those answered True."""
+    said_true = stimulus == correct
+    return (
+        Counts.of(correct[~said_true], confidence[~said_true]),
+        Counts.of(correct[said_true], confidence[said_true]),
+    )
+
+
+def _rating_floors(counts: Counts) -> Floats:
+    """The lowest confidence of each rating. Tied values are never split."""
+    if len(counts.values) <= _MAX_RATINGS:
+        return counts.values
+    share_below = np.cumsum(counts.total)[:-1] / counts.n
+    nearest = [np.abs(share_below - quartile).argmin() + 1 for quartile in (0.25, 0.5, 0.75)]
+    return counts.values[np.unique([0, *nearest])]
+
+
+def _rate(counts: Counts, floors: Floats) -> Ints:
+    rating = np.searchsorted(floors, counts.values, side="right") - 1
+    rows = [np.bincount(rating, part, len(floors)) for part in (counts.right, counts.wrong)]
+    return np.array(rows, dtype=np.int64)
+
+
+def _stimulus_totals(tables: Floats | Ints) -> Floats:
+    """A class's trials are its right responses and the other class's wrong ones."""
+    totals = tables.sum(axis=-1)
+    return np.asarray(totals[:, :, 0] + totals[:, ::-1, 1], dtype=float)
+
+
+def _type_1(tables: Ints) -> tuple[Floats, Floats, Floats]:
+    """The tables, padded where a cell is empty, with each one's d′ and each response's bias."""
+    _, n_responses, _, n_ratings = tables.shape
+    has_empty_cell = (tables == 0).any(axis=(1, 2, 3), keepdims=True)
+    # The usual 1 / (2 × ratings) a cell; the unbiased observer's one response stands for two.
+    padded = tables + has_empty_cell / (n_ratings * n_responses)
+    if n_responses == 1:
+        accuracy = tables[:, 0, 0].sum(axis=-1) / tables.sum(axis=(1, 2, 3))
+        return padded, 2 * ndtri(np.where(accuracy < 1, accuracy, np.nan)), np.zeros((len(tables), 1))
+    z_right = ndtri(padded[:, :, 0].sum(axis=-1) / _stimulus_totals(padded))
+    d_prime = z_right.sum(axis=1)
+    return padded, d_prime, ratio((z_right[:, ::-1] - z_right) / 2, d_prime[:, None])

@@ -1,0 +1,163 @@
+"""Choose among confidence signals on one part of the items, and report on the other."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import isnan
+
+import numpy as np
+
+from confscreen.stats.auroc import Auroc, auroc2_difference
+from confscreen.stats.counts import Bools, Floats, Seed, ratio
+from confscreen.stats.screen import ScreenResult, screen
+from confscreen.stats.terms import Estimate, Kind, Protocol, Verdict
+
+MAX_PERCENT_MISSING = 30
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A signal over the same items as its rivals, in the same order. NaN marks what is missing."""
+
+    correct: Floats
+    confidence: Floats
+    kind: Kind
+    cut: float | None = None
+    eligible: bool = True
+
+    @property
+    def usable(self) -> Bools:
+        return np.asarray(~np.isnan(self.correct) & ~np.isnan(self.confidence))
+
+    def trials(self, items: Bools) -> tuple[Bools, Floats]:
+        """Correctness and confidence on those of `items` where both are known."""
+        rows = items & self.usable
+        return self.correct[rows] == 1, self.confidence[rows]
+
+
+@dataclass(frozen=True)
+class RankedSignal:
+    """One candidate's results."""
+
+    name: str
+    usable_share: float  # of all items
+    accuracy: float  # over all items with a graded answer
+    choice_auroc2: float
+    choice_verdict: Verdict
+    held_out_auroc2: Auroc
+    held_out_verdict: Verdict
+    difference: Estimate  # held-out AUROC2 minus the chosen signal's, on items that both can use
+    excluded: str | None  # why it could not be chosen
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`chosen` did best on the choice part. It is `recommended` only if it also passes on the held-out part."""
+
+    recommended: str | None
+    chosen: str | None
+    reason: str
+    n_choice: int
+    n_held_out: int
+    signals: tuple[RankedSignal, ...]  # by the choice part's AUROC2, with the excluded ones last
+
+
+def choose_signal(
+    candidates: Mapping[str, Candidate],
+    in_choice_part: Bools,
+    *,
+    protocol: Protocol = Protocol.PORTABLE,
+    n_resamples: int = 10_000,
+    rng: Seed = 42,
+) -> Selection:
+    """Recommend the best signal that gets `interpret` on both parts, without trying a runner-up.
+
+    Noise passes both parts with probability 0.025², however `eligible` was decided, so that up to 80 noise
+    signals bring a recommendation in at most 5% of runs.
+    """
+
+    def screened(name: str, part: Bools) -> ScreenResult:
+        signal = candidates[name]
+        trials = signal.trials(part)
+        return screen(
+            *trials, kind=signal.kind, protocol=protocol, cut=signal.cut, n_resamples=n_resamples, rng=rng
+        )
+
+    choice = {name: screened(name, in_choice_part) for name in sorted(candidates)}
+    excluded = {name: _why_excluded(candidates[name], choice[name]) for name in choice}
+    area = {
+        name: -1 if isnan(result.auroc2.value) else result.auroc2.value for name, result in choice.items()
+    }
+    order = sorted(choice, key=lambda name: (excluded[name] is not None, -area[name]))
+    chosen = order[0] if order and excluded[order[0]] is None else None
+    held_out = {name: screened(name, ~in_choice_part) for name in order}
+
+    def difference(name: str) -> Estimate:
+        if chosen is None:
+            return Estimate()
+        signal, best = candidates[name], candidates[chosen]
+        shared = ~in_choice_part & signal.usable & best.usable
+        return auroc2_difference(
+            *signal.trials(shared), *best.trials(shared), n_resamples=n_resamples, rng=rng
+        )
+
+    signals = tuple(
+        RankedSignal(
+            name=name,
+            usable_share=_mean(candidates[name].usable),
+            accuracy=_mean(candidates[name].correct),
+            choice_auroc2=choice[name].auroc2.value,
+            choice_verdict=choice[name].verdict,
+            held_out_auroc2=held_out[name].auroc2,
+            held_out_verdict=held_out[name].verdict,
+            difference=difference(name),
+            excluded=excluded[name],
+        )
+        for name in order
+    )
+    n_choice = int(in_choice_part.sum())
+    confirmed = chosen is not None and held_out[chosen].verdict == Verdict.INTERPRET
+    return Selection(
+        recommended=chosen if confirmed else None,
+        chosen=chosen,
+        reason=_none_chosen(signals, n_choice) if chosen is None else _report(chosen, held_out[chosen]),
+        n_choice=n_choice,
+        n_held_out=len(in_choice_part) - n_choice,
+        signals=signals,
+    )
+
+
+def _mean(values: Floats | Bools) -> float:
+    return float(ratio(np.nansum(values), np.count_nonzero(~np.isnan(values))))
+
+
+def _why_excluded(signal: Candidate, choice: ScreenResult) -> str | None:
+    n, missing = len(signal.usable), int(np.count_nonzero(~signal.usable))
+    if 100 * missing > MAX_PERCENT_MISSING * n:
+        return f"missing on {missing:,} of {n:,} items, which is over {MAX_PERCENT_MISSING}%"
+    if not signal.eligible:
+        return "fails the screen on all items"
+    if choice.verdict != Verdict.INTERPRET:
+        return f"gets {choice.verdict} on the items used for choosing"
+    return None
+
+
+def _none_chosen(signals: tuple[RankedSignal, ...], n_choice: int) -> str:
+    if not signals:
+        return "There are no signals to choose from."
+    return (
+        f"No signal is recommended: none of the {len(signals)} tried is both present on at least "
+        f"{100 - MAX_PERCENT_MISSING}% of items and passes the screen on the {n_choice:,} used for choosing."
+    )
+
+
+def _report(name: str, held_out: ScreenResult) -> str:
+    auroc = held_out.auroc2
+    if held_out.verdict == Verdict.INTERPRET:
+        return (
+            f"Use {name}. It did best on the items used for choosing, and passed again on {held_out.n:,} "
+            f"others, with AUROC2 {auroc.value:.2f} (95% interval {auroc.low:.2f} to {auroc.high:.2f})."
+        )
+    return (
+        f"No signal is recommended: {name} did best on the items used for choosing, but got "
+        f"{held_out.verdict} on the {held_out.n:,} held out. {held_out.reason}"
+    )

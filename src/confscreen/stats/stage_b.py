@@ -1,0 +1,60 @@
+"""Stage B: the usual metrics of a confidence signal. They mean something only if it passes the screen."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from confscreen.stats.calibration import Calibration, calibration
+from confscreen.stats.counts import Bools, Counts, Floats, Seed
+from confscreen.stats.metad import MetaD, meta_d, split_by_response
+from confscreen.stats.selective import RiskCoverage, risk_coverage
+from confscreen.stats.terms import Kind
+
+
+@dataclass(frozen=True)
+class StageB:
+    """Each part is either present, or None with the reason in its `_withheld` field."""
+
+    calibration: Calibration | None
+    calibration_withheld: str | None
+    risk_coverage: RiskCoverage | None
+    risk_coverage_withheld: str | None
+    meta_d: MetaD | None
+    meta_d_withheld: str | None
+
+
+def stage_b(
+    correct: Bools,
+    confidence: Floats,
+    *,
+    kind: Kind,
+    stimulus: Bools | None = None,
+    n_resamples: int = 1_000,
+    rng: Seed = 42,
+) -> StageB:
+    """Calibration, risk–coverage and meta-d′. `stimulus` is each item's true class in a two-choice task."""
+    counts = Counts.of(correct, confidence)
+    if not counts.n:
+        reason = "There are no trials."
+        return StageB(None, reason, None, reason, None, reason)
+    generator = np.random.default_rng(rng)
+    selective = risk_coverage(counts, n_resamples=n_resamples, rng=generator)
+    by_response = None if stimulus is None else split_by_response(correct, confidence, stimulus)
+    sensitivity = meta_d(counts, by_response, n_resamples=n_resamples, rng=generator)
+    obstacle = _why_no_calibration(counts, kind)
+    return StageB(
+        calibration=None if obstacle else calibration(counts, n_resamples=n_resamples, rng=generator),
+        calibration_withheld=obstacle,
+        risk_coverage=selective,
+        risk_coverage_withheld=None,
+        meta_d=sensitivity if isinstance(sensitivity, MetaD) else None,
+        meta_d_withheld=sensitivity if isinstance(sensitivity, str) else None,
+    )
+
+
+def _why_no_calibration(counts: Counts, kind: Kind) -> str | None:
+    if kind != Kind.PROBABILITY:
+        return f"Calibration needs a stated probability, and this signal is of the {kind} kind."
+    if counts.values[0] < 0 or counts.values[-1] > 1:
+        return "Calibration needs probabilities, and some values lie outside 0 to 1."
+    return None
