@@ -32,12 +32,12 @@ OPTION_LETTER = re.compile(r"\(?([A-Za-z])[).]?")
 OPTION_LABEL = re.compile(r"\(?([A-Za-z])[).:]\s+(.+)", re.DOTALL)
 
 
-def read_gold(table: Table, also: Texts = (), *, graded: bool = True) -> list[Texts] | None:
-    """Each row's accepted answers, or None without such a column. `also` names further single answers.
+def read_gold(table: Table, names: Texts, *, graded: bool = True) -> list[Texts] | None:
+    """Each row's accepted answers, or None without such a column. `names` are those of a single answer.
 
     With `graded` false nothing is graded against them, so a doubtful cell is kept whole.
     """
-    single = table.find(*GOLD_NAMES, *also)
+    single = table.find(*names)
     numbered = [c for c in table.columns if re.fullmatch(r"alias(es)?\d+", name_key(c))]
     columns = [read_lists(table, c, plural=False) for c in [single, *numbered] if c]
     columns += [read_lists(table, c, plural=True, strict=graded) for c in table.matches(*ALIAS_NAMES)]

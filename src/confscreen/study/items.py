@@ -89,7 +89,7 @@ def _items(table: Table) -> list[Item]:
     if not table:
         raise UserError(f"{table.name} has no items. Give it rows with id, question and aliases.")
     question_column = table.find(*QUESTION_NAMES)
-    gold = read_gold(table, also=("answer",))
+    gold = read_gold(table, (*GOLD_NAMES, "answer"))
     if question_column is None or gold is None:
         absent = "question" if question_column is None else "aliases"
         raise UserError(

@@ -78,7 +78,7 @@ def _from_object(name: str, document: dict[str, Any], expected: set[str]) -> Tab
             raise UserError(f"{name} has columns of different lengths ({sizes}). Give each a value per row.")
         context = {key: value for key, value in document.items() if key not in lists}
         return Table(name, dict(lists), range(1, lengths.pop() + 1), context)
-    return _from_records(name, [(1, document)])
+    return _from_records(name, [(1, document)], document)
 
 
 def _from_records(name: str, records: Iterable[tuple[int, Any]], context: dict | None = None) -> Table:

@@ -1,6 +1,7 @@
 """Getting a user's file, or standard input, into memory."""
 
 import gzip
+import io
 import sys
 import zlib
 from dataclasses import dataclass
@@ -65,6 +66,8 @@ def check_rows(name: str, rows: int) -> None:
 
 
 def _read_all(name: str, stream: IO[bytes] | gzip.GzipFile) -> bytes:
-    data = stream.read(MAX_BYTES + 1)
-    check_bytes(name, len(data))
-    return data
+    data = io.BytesIO()
+    while block := stream.read(2**20):
+        data.write(block)
+        check_bytes(name, data.tell())
+    return data.getvalue()
