@@ -1,10 +1,12 @@
 """Finds the answer's own text in a reply."""
 
+import json
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from confscreen.reading.layout import Span
+from confscreen.reading.layout import Layout, Span
 from confscreen.reading.sentences import SENTENCE_END
 from confscreen.reading.statements import Form, Statement
 
@@ -32,6 +34,7 @@ class Mark:
 _MARK = re.compile(
     r"(?P<tag><(?:final_)?answer>)"
     r"|(?P<key>[\"'](?:final[ _]?)?(?:answer|guess)[\"'] {0,3}: {0,3})"
+    r"|(?P<table>\| {0,9}answer {0,40}\| {0,9}confidence[^|\n]{0,40}\| {0,9}\n[-:| ]{1,200}\n)"
     r"|(?P<box>\\boxed\{)"
     r"|\b(?:(?:the|my) )?(?:(?P<final>final|revised|corrected) |(?:correct|best|right|short|most \w{1,12}) )?"
     r"(?:answer|guess)(?P<paired> (?:and|&) confidence(?: ?\([^()\n]{1,12}\))?)?"
@@ -40,12 +43,14 @@ _MARK = re.compile(
     re.I,
 )
 _JSON_VALUE = re.compile(r"\"(?:[^\"\\]|\\.){0,2000}|'[^'\n]{0,2000}|\[[^\]]{0,2000}|[^,}\n]{0,2000}")
+_JSON_KEY = re.compile(r'" ?: ?"\Z')
 _BOXED = re.compile(r"(?:[^{}]|\{[^{}]{0,200}\}){0,300}")
 _UP_TO_TAG = re.compile(r"(?:[^<]|<(?![/a-zA-Z])){0,2000}")
 _ASIDE = re.compile(
     r"\b(?:explanation|reasoning|rationale|justification|analysis|note)[\"']? {0,3}:|<(?:analysis|explanation)>",
     re.I,
 )
+_NOTE = re.compile(r"\bnote:", re.I)
 _PLEASANTRY = re.compile(
     r"(?:sure|okay|ok|certainly|of course|hmm+|well)[,!.]+(?=\s)"
     r"|(?:(?:this is|that is|that['’]s) an? |what an? )?(?:great|good|tricky|tough|classic|fun) (?:one|question)[!.]",
@@ -53,7 +58,7 @@ _PLEASANTRY = re.compile(
 )
 _LINK = re.compile(r"[ ,]{0,3}that(?= )", re.I)
 _GOES_ON = re.compile(r"[ ,:)]{1,5}[\w\"“']")
-_NOTHING = re.compile(r"(?:the|my|(?:the |my )?answer|null|<[^<>]*>|\[your [^\]]*)", re.I)
+_NOTHING = re.compile(r"(?:(?:the |my )?answer|null|<[^<>]*>|\[your [^\]]*)", re.I)
 _LEADING = " \n,;:.!?–—|)]}"
 _TRAILING = " \n,;:–—-|([{"
 _PAIRS = {'"': '"', "“": "”", "'": "'", "[": "]", "{": "}", "$": "$"}
@@ -61,7 +66,14 @@ _PAIRS = {'"': '"', "“": "”", "'": "'", "[": "]", "{": "}", "$": "$"}
 
 def find_marks(body: str) -> list[Mark]:
     """The marks of the strongest cue in the reply."""
-    marks = [_mark(body, match) for match in _MARK.finditer(body)]
+    note = _NOTE.search(body)
+    marks: list[Mark] = []
+    for match in _MARK.finditer(body):
+        mark = _mark(body, match)
+        if marks and mark.start - marks[-1].end < 12 and not body[marks[-1].end : mark.start].strip():
+            mark = replace(mark, cue=max(mark.cue, marks.pop().cue))  # "The final answer is: Answer: B"
+        if not (note and mark.cue is Cue.PHRASE and mark.start > note.start()):
+            marks.append(mark)
     strongest = max((mark.cue for mark in marks), default=None)
     return [mark for mark in marks if mark.cue is strongest]
 
@@ -76,11 +88,36 @@ def _mark(body: str, match: re.Match[str]) -> Mark:
         if match[group] and (value := extent.match(body, end)):
             quoted = group == "key" and value[0][:1] in ('"', "'", "[")
             return Mark(start, end + quoted, value.end(), cue)
-    cue = Cue.FINAL if match["final"] else Cue.LABEL if match["label"] else Cue.PHRASE
-    return Mark(start, end, len(body), cue, bool(match["paired"]))
+    paired = bool(match["paired"] or match["table"])
+    cue = Cue.FINAL if match["final"] or paired else Cue.LABEL if match["label"] else Cue.PHRASE
+    return Mark(start, end, len(body), cue, paired)
 
 
-def marked_answer(body: str, mark: Mark, statements: list[Statement]) -> list[Span]:
+def find_answer(layout: Layout, mark: Mark | None, start: int, statements: list[Statement]) -> list[Span]:
+    """What follows the mark or, without one, the first passage from `start` on."""
+    body = layout.body
+    if mark and mark.cue is not Cue.PHRASE:
+        return _marked(body, mark, statements)
+    spans = _marked(body, mark, statements) if mark else []
+    spans = spans or _first_passage(body, start, len(body), statements)
+    spans = spans or _first_passage(body, 0, start, statements)
+    # An explanation is the last resort, and only a finished one that is not a field of a JSON object.
+    aside = _ASIDE.search(body)
+    if spans or not aside or layout.cut_off or "{" in body[: aside.start()]:
+        return spans
+    return _first_passage(body, aside.end(), len(body), statements)
+
+
+def answer_text(text: str, spans: list[Span]) -> str | None:
+    """The spans' text, with the escapes of a JSON string undone."""
+    answer = " ".join(text[start:end] for start, end in spans)
+    if spans and _JSON_KEY.search(text, max(0, spans[0][0] - 8), spans[0][0]):
+        with suppress(ValueError):
+            answer = json.loads(f'"{answer}"')
+    return answer or None
+
+
+def _marked(body: str, mark: Mark, statements: list[Statement]) -> list[Span]:
     """What follows a mark, to the end of its field, line or sentence."""
     spans = _first_passage(body, mark.end, mark.limit, statements)
     if not spans or mark.cue is Cue.FIELD:
@@ -92,19 +129,6 @@ def marked_answer(body: str, mark: Mark, statements: list[Statement]) -> list[Sp
     listed = "\n" in body[mark.end : start] and re.match(r"[-•] |1[.)] ", body[start : start + 3])
     line_end = body.find("\n\n" if listed else "\n", start, end)
     return _trimmed(body, start, line_end) if line_end >= 0 else spans
-
-
-def unmarked_answer(body: str, statements: list[Statement], explanation_counts: bool) -> list[Span]:
-    """The reply's first passage. One that is labelled as an explanation is the last resort."""
-    spans = _first_passage(body, 0, len(body), statements)
-    if (
-        not spans
-        and explanation_counts
-        and (aside := _ASIDE.search(body))
-        and "{" not in body[: aside.start()]
-    ):
-        return _first_passage(body, aside.end(), len(body), statements)
-    return spans
 
 
 def _first_passage(body: str, start: int, end: int, statements: list[Statement]) -> list[Span]:

@@ -2,12 +2,13 @@
 
 import re
 
-from confscreen.reading.statements import ROUGHLY, Form, Statement
-from confscreen.reading.values import VALUE, has_unit, value_of
+from confscreen.reading.answers import Mark
+from confscreen.reading.statements import ROUGHLY, Form, Statement, is_negated
+from confscreen.reading.values import VALUE, Value, has_unit, value_of
 from confscreen.study.scales import Scale
 
 _LINE = re.compile(r"\S[^\n]*")
-_CLOSING = r"[ .!\"'”’)\]}]{0,12}"
+_CLOSING = r"[ .!|\"'”’)\]}]{0,12}"
 _ENDS_LINE = re.compile(rf"{VALUE}{_CLOSING}(?: \([^()\d]{{1,100}}\)\.?)?\Z", re.I)
 _OPENS_LINE = re.compile(rf"[-\"'“(\[ ]{{0,6}}{VALUE}[\"'”)\] ]{{0,6}}(?:[.,:;!] |[-–—] |(?<=[\"”] ))", re.I)
 _OPENERS = " \"'“‘["
@@ -21,17 +22,21 @@ _ASKS_FOR_SHARE = re.compile(
     r"\b(?:what|which|how)\b[^.?\n]{0,40}\b(?:percent|per cent|proportion|fraction|probability)|\bwhat %",
     re.I,
 )
+_OPTION = re.compile(r"\(?([A-J])[).] {1,5}")
+_OPTION_THEN_COMMA = re.compile(r"\(?[A-J](?:[).](?: [^\n]{0,200}[^\W\d])?)? {0,5}, {0,5}")
+_VALUE = re.compile(VALUE, re.I)
+_OPENS_RATING = re.compile(
+    rf"[\s\"'“(\[{{]*+(?:answer ?:\s{{0,5}}\(?)?(?:[AB]\) ?|[AB][.:] )?(?:I(?:['’]d| would) say )?(?:{ROUGHLY} ?)?"
+    rf"(?:(?P<truth>yes|true|no|false)|{VALUE})(?=[\"'”)\]}} ]{{0,6}}(?:[.!]? {{0,9}}(?P<alone>\n|\Z)|[.,:;!(–—-](?!\d)))",
+    re.I,
+)
+_RATES = re.compile(r"\b(?:say|rate|give|put|estimate)\b", re.I)
 REACH = 160  # characters at the end of a line that are searched
 
 
-def find_bare(
-    body: str, scale: Scale, start: int, labelled: bool, paired: bool, question: str
-) -> list[Statement]:
-    """Looks at the first two lines from `start` and the last one.
-
-    `labelled`: an answer label ends at `start`, so what comes first is the answer.
-    `paired`: that label announces a confidence too, so a plain number will do.
-    """
+def find_bare(body: str, scale: Scale, mark: Mark | None, question: str) -> list[Statement]:
+    """Looks at the first two lines after the answer's mark, and at the last line."""
+    start, labelled, paired = (mark.end, True, mark.paired) if mark else (0, False, False)
     lines = [(line.start(), line.start() + len(line[0].rstrip())) for line in _LINE.finditer(body, start)]
     alone: list[Statement] = []
     beside: list[Statement] = []
@@ -41,22 +46,47 @@ def find_bare(
             before = body[max(start, value.start() - 40) : value.start()]
             statement = Statement(value.start(), last, Form.BARE, value_of(value, scale))
             if body[first : value.start()].strip(_OPENERS + "(") in ("", "-"):
-                is_answer = opens_reply and (
-                    labelled or bool(value["low"] and _ASKS_FOR_SHARE.search(question))
-                )
+                is_answer = opens_reply and (labelled or bool(value["low"] and _asks_for_share(question)))
                 introduced = value["low"] and (before.rstrip().endswith(":") or _LEADS_ON.search(before))
                 if _fits(value, scale, plain=not opens_reply) and not (is_answer or introduced):
                     alone.append(statement)
                     continue
-            elif _fits(value, scale, plain=paired) and (
-                paired or _stands_apart(value, before, scale, question)
-            ):
+            elif _ends_answer(value, body[first : value.start()], scale, paired, question):
                 beside.append(statement)
                 continue
         value = _OPENS_LINE.match(body, first, last)
         if value and not (opens_reply and (labelled or value["low"])) and _fits(value, scale, plain=False):
             beside.append(Statement(first, value.end(), Form.BARE, value_of(value, scale)))
-    return alone[-1:] or beside
+    if scale not in (Scale.PERCENT, Scale.PROBABILITY):
+        return alone or beside
+    # Of two numbers alone, the first is the answer. Numbers that end several lines are a table.
+    return alone[-1:] or (beside if len({statement.value for statement in beside}) == 1 else [])
+
+
+def find_rating(body: str, scale: Scale) -> list[Statement]:
+    """In a reply that was asked for nothing else: the value it opens with, or else those that it holds."""
+    if opening := _OPENS_RATING.match(body):
+        if not opening["truth"]:
+            numbers_a_list = opening["low"] in ("1", "2") and opening["alone"] is None
+            if not numbers_a_list:
+                return [Statement(*opening.span(), Form.BARE, value_of(opening, scale))]
+        elif scale is Scale.BINARY:
+            return [
+                Statement(
+                    *opening.span(), Form.BARE, Value(float(opening["truth"].lower() in ("yes", "true")))
+                )
+            ]
+    short = len(body.split(maxsplit=12)) <= 12
+    return find_bare(body, scale, None, "") or [
+        Statement(*value.span(), Form.BARE, value_of(value, scale))
+        for value in (_VALUE.finditer(body) if short else ())
+        if not (value["decision"] or is_negated(body, value.start()))
+        and _fits(value, scale, plain=bool(_RATES.search(body, 0, value.start())))
+    ]
+
+
+def _asks_for_share(question: str) -> bool:
+    return bool(_ASKS_FOR_SHARE.search(question))
 
 
 def _fits(value: re.Match[str], scale: Scale, plain: bool) -> bool:
@@ -74,14 +104,28 @@ def _fits(value: re.Match[str], scale: Scale, plain: bool) -> bool:
     return has_unit(value) or (plain and (scale is Scale.PERCENT or value["low"] in ("0", "1")))
 
 
-def _stands_apart(value: re.Match[str], before: str, scale: Scale, question: str) -> bool:
-    """Whether a value at the end of a line is something other than the end of its sentence."""
+def _ends_answer(value: re.Match[str], line: str, scale: Scale, paired: bool, question: str) -> bool:
+    """Whether a value at the end of a line is a confidence, and not the end of what `line` says."""
+    if value["low"] and value["low"].isdecimal() and scale in (Scale.PERCENT, Scale.PROBABILITY):
+        if paired or _OPTION_THEN_COMMA.fullmatch(line):
+            return True
+        # "C) 90" is a confidence only if the question shows that option C is something else.
+        if option := _OPTION.fullmatch(line):
+            text = re.search(rf"^\(?{option[1]}[).:] (.*)", question, re.M)
+            return (
+                value["low"] not in text[1]
+                if text
+                else bool(value["percent"]) and not _asks_for_share(question)
+            )
+    before = line[-40:]
+    if not _fits(value, scale, plain=False):
+        return False
     if not value["low"]:
         return bool(_SET_OFF.search(before) or before.endswith(("  ", ' "', " “")))
     if _LEADS_ON.search(before):
         return False
-    if value["percent"] and _ASKS_FOR_SHARE.search(question) and not re.search(r"\d", before):
+    if value["percent"] and _asks_for_share(question) and not re.search(r"\d", before):
         return False
-    if _SET_OFF.search(before) or _ENDS_IN_NAME.search(before):
+    if paired or _SET_OFF.search(before) or _ENDS_IN_NAME.search(before):
         return True
     return scale is Scale.PROBABILITY and not value["percent"] and before.endswith(" ")

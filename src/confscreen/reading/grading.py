@@ -1,8 +1,21 @@
 """Decides whether an answer is right."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from string import ascii_uppercase
+
+from confscreen.errors import UserError
+from confscreen.reading.choices import named_letter, named_text, picked
+from confscreen.reading.claims import Answer
+from confscreen.reading.matching import RULES, WHOLE_RULES, Rules
+from confscreen.reading.sentences import SENTENCE_END
+from confscreen.reading.vocabulary import TRUTH
+from confscreen.reading.words import words_of
+
+MODES = ("words", "exact", "choice")
+LONGEST_ANSWER = 6000  # characters; of a longer answer, the two ends are graded
 
 
 @dataclass(frozen=True)
@@ -20,15 +33,104 @@ def grade(
     mode: str = "words",
     options: Sequence[str] | None = None,
 ) -> Grade:
-    for alias in [aliases] if isinstance(aliases, str) else aliases:
-        if _words(alias).strip() and _words(alias) in _words(answer or ""):
-            return Grade(True, alias)
-    return Grade(False)
+    """Grades an answer, not a whole reply, against the accepted forms of the right one.
+
+    `mode` "words" looks for an alias in the answer and "exact" wants nothing else there. "choice", which
+    `options` implies, compares the letters of a multiple-choice item. With `question`, words that the
+    answer merely repeats earn nothing.
+    """
+    if mode not in MODES:
+        raise UserError(f"Unknown grading mode {mode!r}. Use one of: {', '.join(MODES)}.")
+    given = [aliases] if isinstance(aliases, str | int | float) else aliases
+    accepted = [str(alias) for alias in given if alias is not None and str(alias).strip()]
+    if not accepted:
+        raise UserError("There is no alias to grade against. Give at least one right answer.")
+    text = "" if answer is None else str(answer).strip()
+    if len(text) > LONGEST_ANSWER:
+        half = LONGEST_ANSWER // 2 - 1
+        ends = text[:half].rsplit(" ", 1)[0] + "\n" + text[-half:].split(" ", 1)[-1]
+        verdict = grade(ends, accepted, question, mode=mode, options=options)
+        return replace(verdict, note="the answer is very long, and only its start and end were graded")
+    if mode == "choice" or (options is not None and len(options)):
+        return _by_choice(text, accepted, [] if options is None else [str(option) for option in options])
+    return _exactly(text, accepted) if mode == "exact" else _by_words(text, accepted, question or "")
 
 
 def same_answer(first: str, second: str, question: str | None = None) -> bool:
-    return grade(first, second, question).correct or grade(second, first, question).correct
+    """Whether two sampled answers agree: the main sentence of one says all that the other's does."""
+    first, second = (_main_sentence(text[:LONGEST_ANSWER], question or "") for text in (first, second))
+    return bool(first and second) and any(
+        _by_words(answer, [alias], question or "", WHOLE_RULES).correct
+        for answer, alias in ((first, second), (second, first))
+    )
 
 
-def _words(text: str) -> str:
-    return " " + " ".join(re.findall(r"\w+", text.casefold())) + " "
+def _main_sentence(text: str, question: str) -> str:
+    """The first sentence that adds something to the question."""
+    ends = [0, *(stop.end() for stop in SENTENCE_END.finditer(text)), len(text)]
+    sentences = (text[start:end] for start, end in pairwise(ends))
+    adding = (sentence for sentence in sentences if Answer(sentence, question).claims)
+    return next(adding, text).strip()
+
+
+def _exactly(text: str, aliases: list[str]) -> Grade:
+    def spelling(phrase: str) -> str:
+        parts = [f"|{w.key}|" if w.text[-1].isdigit() else w.text for w in words_of(phrase)]
+        return "".join(parts) or phrase.strip()
+
+    wanted = spelling(text)
+    alias = next((alias for alias in aliases if spelling(alias) == wanted), None)
+    return Grade(alias is not None, alias)
+
+
+def _by_words(text: str, aliases: list[str], question: str, rules: Rules = RULES) -> Grade:
+    if (exact := _exactly(text, aliases)).correct:
+        return exact
+    forms = [(alias, words) for alias in aliases for form in _forms(alias) if (words := words_of(form))]
+    answer = Answer(text, question, [words for _, words in forms])
+    if answer.words and answer.words[0].text in TRUTH and answer.after(0) is None:
+        for alias, words in forms:
+            if len(words) == 1 and words[0].text in TRUTH:
+                agrees = TRUTH[words[0].text] == TRUTH[answer.words[0].text]
+                return Grade(agrees, alias if agrees else None)
+    for rule, note in rules:
+        for alias, words in forms:
+            if rule(answer, words):
+                return Grade(True, alias, note)
+    return Grade(False)
+
+
+def _forms(alias: str) -> Iterator[str]:
+    """The alias, the alias without what it has in brackets, and each side of an "or"."""
+    yield alias
+    short = re.sub(r"(?<!\S)\([^()]*\)", " ", alias)
+    if short != alias:
+        yield short
+    if len(sides := short.split(" or ")) == 2 and all(len(side.split()) <= 3 for side in sides):
+        yield from sides
+
+
+def _by_choice(text: str, aliases: list[str], options: list[str]) -> Grade:
+    if len(options) > len(ascii_uppercase):
+        raise UserError(
+            f"An item has {len(options)} options. Give at most {len(ascii_uppercase)}, one per letter."
+        )
+    count = len(options) or len(ascii_uppercase)
+    right: dict[int, str] = {}
+    for alias in aliases:
+        letter = named_letter(alias, count)
+        labelled = picked(alias, [], count) if re.match(r"\(?[A-Z][).:] ", alias) else set()
+        for index in [letter] if letter is not None else named_text(alias, options) or labelled:
+            right.setdefault(index, alias)
+    if not right:
+        raise UserError(
+            f"The right answer {aliases[0]!r} is none of the options. Give an option's letter or text."
+        )
+    chosen = picked(text, options, count)
+    if not chosen and not options and (texts := [a for a in aliases if named_letter(a, count) is None]):
+        return _by_words(text, texts, "")
+    if not chosen:
+        return Grade(False, note="the answer names no option")
+    if chosen <= right.keys():
+        return Grade(True, right[min(chosen)])
+    return Grade(False, note="the answer names several options" if len(chosen) > 1 else None)

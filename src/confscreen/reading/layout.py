@@ -13,9 +13,10 @@ _CLOSES = re.compile(
 _ANSWER_TAG = re.compile(r"<answer>", re.I)
 _LAST_TAG = re.compile(r"</(?:answer|confidence)>\W*\Z", re.I)
 _MARKUP = re.compile(
-    r"```(?:json|xml|text|markdown)?|[*`]|(?<![^\W_])__?|__?(?![^\W_])|^ {0,3}(?:#{1,6}|>) "
+    r"```(?:json|xml|text|markdown)?|[*`]|(?<![^\W_])__?|__?(?![^\W_])|^ {0,3}(?:#{1,6} |> |(?:[-•]|\d[.)]) (?=\*{0,2}(?i:answer|confidence|probability)))"
     r"|\\(?:text|textbf|mathrm)(?=\{)|\\(?=%)|\\[()\[\]]|[\r\t\xa0\u2009\u202f\u200b\ufeff]"
     r"|</?(?:b|i|p|br|em|strong|div|span|td|tr|tbody|table|s|response|output) ?/?>"
+    r"|(?i:(?:KEEP|BET)(?: or | ?/ ?)(?:WITHDRAW|NO[ _-]?BET))"  # the prompt's offer, repeated
     r"|<\|\w{1,30}\|>|<end_of_turn>|<eos>",
     re.M,
 )
@@ -33,20 +34,27 @@ class Layout:
     trace_end: int
     trace_open: bool
     loops: bool
-    reaches_end: bool  # whether the body runs to the reply's last character
+    cut_off: bool  # by the token limit, in the trace or in a loop
+    ends_at_cut: bool  # whether the body runs up to that cut
 
 
-def lay_out(text: str, truncated: bool) -> Layout:
-    loop = _end_of_first_round(text)
+def lay_out(text: str, truncated: bool, question: str = "") -> Layout:
+    loop = _end_of_second_round(text)
     start, end, trace_open = _outside_trace(text, truncated)
     body = " " * start + _MARKUP.sub(lambda m: " " * len(m[0]), text[start:end])
     if role := _ROLE.match(body):
         body = " " * role.end() + body[role.end() :]
+    echo = body.find(question, start, start + len(question) + 20) if question.endswith("?") else -1
+    if echo >= 0 and body[:echo].strip().lower() in ("", "q:", "question:"):
+        body = " " * (echo + len(question)) + body[echo + len(question) :]
     if loop is not None:
         body = body[:loop]
     if turn := _NEXT_TURN.search(body, len(body) - len(body.lstrip())):
         body = body[: turn.start()]
-    return Layout(body, start, trace_open, loop is not None, len(body) == len(text))
+    cut_off = truncated or trace_open or loop is not None
+    return Layout(
+        body, start, trace_open, loop is not None, cut_off, cut_off and len(body) == (loop or len(text))
+    )
 
 
 def _outside_trace(text: str, truncated: bool) -> tuple[int, int, bool]:
@@ -69,8 +77,8 @@ def _outside_trace(text: str, truncated: bool) -> tuple[int, int, bool]:
     return len(text), len(text), True
 
 
-def _end_of_first_round(text: str) -> int | None:
-    """If the reply ends in one unit over and over, where to cut it so that the unit is left whole once."""
+def _end_of_second_round(text: str) -> int | None:
+    """If the reply ends in one unit over and over, where to cut it."""
     text = text.rstrip().rstrip("\ufffd")
     tail = text[-LOOP_WINDOW:]
     for period in range(1, len(tail) // LOOP_REPEATS + 1):
@@ -81,6 +89,6 @@ def _end_of_first_round(text: str) -> int | None:
             start = len(text) - length
             while start and text[start - 1] == text[start - 1 + period]:
                 start -= 1
-            line_end = text.find("\n", start + period - 1, start + 2 * period)
-            return line_end if line_end >= 0 else start + period
+            # The repeats may be found to start in mid-unit, so one round alone could be incomplete.
+            return start + 2 * period
     return None

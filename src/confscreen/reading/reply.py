@@ -1,15 +1,20 @@
 """Reads an answer and a confidence from a model's reply."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from confscreen.errors import UserError
-from confscreen.reading.answers import find_marks, marked_answer, unmarked_answer
-from confscreen.reading.bare import find_bare
+from confscreen.reading.answers import answer_text, find_answer, find_marks
+from confscreen.reading.bare import find_bare, find_rating
 from confscreen.reading.layout import Layout, Span, lay_out
-from confscreen.reading.statements import Statement, find_statements
+from confscreen.reading.rounds import choose_round, relevant
+from confscreen.reading.sentences import SENTENCE_END
+from confscreen.reading.statements import Form, Statement, find_statements, merged
 from confscreen.reading.values import Value
 from confscreen.study.scales import Scale
+
+_OPEN_NUMBER = re.compile(r"\d(?<!\b100)(?:[.,]| ?(?:[-–/]|to|out(?: of)?)? ?)\Z")
 
 
 class Status(StrEnum):
@@ -39,51 +44,74 @@ def parse_reply(
     `truncated` says that generation hit the token limit. `question` helps to tell an answer such as
     "71%" from a confidence. A confidence that is in doubt is None, and `note` says why.
     """
-    scale = _scale(scale)
-    layout = lay_out(_text(text), truncated)
+    scale, question = _scale(scale), (question or "").strip()
+    layout = lay_out(_text(text), truncated, question)
     body = layout.body
-    statements = find_statements(body, scale)
     marks = find_marks(body)
-    mark = marks[-1] if marks else None
-    if not statements:
-        start, paired = (mark.end, mark.paired) if mark else (0, False)
-        statements = find_bare(body, scale, start, mark is not None, paired, question or "")
-    value = _confidence(statements, layout, truncated)
-    spans = marked_answer(body, mark, statements) if mark else []
-    spans = spans or unmarked_answer(body, statements, not (truncated or layout.loops))
-    answer = " ".join(text[start:end] for start, end in spans) or None
-    if scale is Scale.NONE:
-        value = Value(None)
-    complete = answer is not None and (value.confidence is not None or scale is Scale.NONE)
-    status = Status.SUCCESS if complete else _failure(layout, truncated, answer is not None)
-    cut_off = truncated or layout.trace_open
-    return Reading(answer, value.confidence, status, value.note, cut_off, layout.trace_end, tuple(spans))
+    statements = relevant(find_statements(body, scale), marks)
+    if all(s.form is Form.PROSE and s.value.confidence is None for s in statements):
+        statements = merged([*statements, *find_bare(body, scale, marks[-1] if marks else None, question)])
+    statements = _unless_unfinished(statements, layout)
+    chosen = choose_round(body, statements, marks)
+    spans = find_answer(layout, chosen.mark, chosen.start, statements)
+    answer = answer_text(text, spans)
+    value = Value(None) if scale is Scale.NONE else chosen.value
+    notes = [value.note]
+    complete = bool(spans) and (value.confidence is not None or scale is Scale.NONE)
+    if not spans:
+        notes.insert(0, "no answer is given")
+    elif _breaks_off(layout, spans[-1]) and (layout.loops or scale is not Scale.NONE):
+        complete = False
+        notes.insert(0, "the answer is unfinished")
+    status, note = _outcome(layout, complete, bool(spans), notes)
+    return Reading(answer, value.confidence, status, note, layout.cut_off, layout.trace_end, tuple(spans))
 
 
 def parse_rating(text: str, scale: Scale | str, *, truncated: bool = False) -> Reading:
-    """Reads a reply to a second turn that asked for the confidence alone."""
+    """Reads a reply to a second turn that asked for the confidence alone, so a bare "85" or "BET" will do."""
     scale = _scale(scale)
+    if scale is Scale.NONE:
+        raise UserError("A rating needs a scale. Use percent, probability, categorical or binary.")
     layout = lay_out(_text(text), truncated)
-    statements = find_statements("Confidence: " + layout.body.strip(), scale)
-    value = _confidence(statements, layout, False)
-    status = Status.SUCCESS if value.confidence is not None else _failure(layout, truncated, True)
-    return Reading(
-        None, value.confidence, status, value.note, truncated or layout.trace_open, layout.trace_end
+    statements = find_statements(layout.body, scale)
+    if all(s.form is Form.PROSE and s.value.confidence is None for s in statements):
+        statements = merged([*statements, *find_rating(layout.body, scale)])
+    value = choose_round(layout.body, _unless_unfinished(statements, layout), []).value
+    status, note = _outcome(layout, value.confidence is not None, True, [value.note])
+    return Reading(None, value.confidence, status, note, layout.cut_off, layout.trace_end)
+
+
+def _unless_unfinished(statements: list[Statement], layout: Layout) -> list[Statement]:
+    """A number at the very point of a cut may have had more digits: 9 for 95."""
+    if not statements or not layout.ends_at_cut:
+        return statements
+    last = statements[-1]
+    number = _OPEN_NUMBER.search(layout.body, max(last.start, last.end - 4))
+    if not number or number.start() >= last.end:
+        return statements
+    return [*statements[:-1], replace(last, value=Value(None, "the confidence may be unfinished"))]
+
+
+def _breaks_off(layout: Layout, span: Span) -> bool:
+    """Whether the reply was cut within the answer's first sentence."""
+    rest = layout.body[span[1] :]
+    return layout.ends_at_cut and not (
+        re.search(r"[\w}\"]", rest) or SENTENCE_END.search(layout.body, span[0])
     )
 
 
-def _confidence(statements: list[Statement], layout: Layout, truncated: bool) -> Value:
-    if not statements:
-        return Value(None, "no confidence is stated")
-    return max(reversed(statements), key=lambda s: (s.value.confidence is not None, s.form)).value
-
-
-def _failure(layout: Layout, truncated: bool, answered: bool) -> Status:
+def _outcome(
+    layout: Layout, complete: bool, answered: bool, notes: list[str | None]
+) -> tuple[Status, str | None]:
     if layout.loops:
-        return Status.LOOP
-    if truncated or layout.trace_open:
-        return Status.TRUNCATED
-    return Status.NO_CONFIDENCE if answered else Status.NO_ANSWER
+        failure, cause = Status.LOOP, "the reply ends in a loop"
+    elif layout.trace_open:
+        failure, cause = Status.TRUNCATED, "the reasoning trace never ends"
+    elif layout.cut_off:
+        failure, cause = Status.TRUNCATED, "the reply hit the token limit"
+    else:
+        failure, cause = Status.NO_CONFIDENCE if answered else Status.NO_ANSWER, None
+    return Status.SUCCESS if complete else failure, "; ".join(filter(None, [cause, *notes])) or None
 
 
 def _scale(scale: Scale | str) -> Scale:

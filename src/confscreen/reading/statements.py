@@ -33,16 +33,17 @@ ROUGHLY = (
     r"(?:about|around|approximately|approx\.?|roughly|nearly|almost|only|maybe|at least|over|between|[~≈>])"
 )
 _SPEAKER = r"\bI(?:['’]m| am| feel|['’]d be| would be|['’]d say(?: I['’]m| I am)?| would say(?: I['’]m| I am)?| have)"
-_RANGE = r"\d(?:\.0)?%? ?(?:[-–]|to|and) ?(?P<top>1|5|10|100)(?:\.0)?%?"
+_RANGE = r"\d(?:\.0)?%? ?(?:[-–]|to|and) ?(?P<top>1|5|10|100)(?!\d)(?:\.0)?%?"
 _LABEL = re.compile(
-    r"(?:\b(?:(?:with|and|at|I have|I(?:['’]d| would)? (?:rate|put|estimate|give it|place)) )?(?:(?:my|the|an?) )?"
+    r"(?:\b(?:(?:with|and|at|I have|I(?:['’]d| would)? (?:rate|put|estimate|give it|place|classify|say)) )?(?:(?:my|the|an?) )?"
     r"(?:(?:final|overall|revised|updated|estimated|high|low) )?(?:(?:level|degree) of )?|<|[\"'])?"
-    r"(?P<noun>confidence|certainty|probability|likelihood|\bconf\b|\bdecision|\bconfianza|\bconfiance|置信度)"
+    r"(?:confidence\s?){0,9}"  # small models stutter
+    r"(?P<noun>confidence|certainty|probability|likelihood|\bconf\b|\bdecision|\bP(?=\((?:correct|true)\)))"
     r"(?:[ _-]?(?:level|score|rating|percentage|percent|class|category|estimate|value)\b)?"
-    r"(?P<about> (?:in|that|of|for|on|about) (?:this|that|my|the|it|its|being|I)\b[a-z '’]{0,40}?(?= {0,3}[:=]| is| at| as))?"
+    r"(?P<about> (?:in|that|of|for|on|about) (?:this|that|my|the|it|its|being|I)\b[a-z '’]{0,40}?(?= {0,3}[:=]| (?:is|at|as)\b(?! correct| right)))?"
     rf"(?: {{0,3}}(?:\(|\[|on a scale (?:of|from) )(?:{_RANGE}|[^\d()\n]{{1,25}}(?=\)))[)\]]?)?"
     r"(?:(?P<field>[\"'}]? {0,5}[:：=|]|>| {1,3}[-–—] | {0,5}\n)"
-    r"|(?: {1,3}(?:is at|is|of|at|as|would be)\b(?P<colon> ?:)?)|(?= {0,5}[(\d]| {1,3}\.\d))",
+    r"|(?: {1,3}(?P<verb>is at|is|of|at|as|around|would be)\b(?P<colon> ?:)?)|(?= {0,5}[(\d]| {1,3}\.\d))",
     re.I,
 )
 _AFTER_LABEL = re.compile(rf"[\s\"'“\[({{<$:]{{0,20}}(?:{ROUGHLY} ?)??(?:- )?{VALUE}", re.I)
@@ -54,31 +55,42 @@ _NEGATED = re.compile(
 )
 _SURE = re.compile(
     r"(?<=[\w%％]) {1,5}(?:(?P<adjective>sure|confident|certain|positive(?= that| it))|confidence|certainty"
-    r"|(?:chance|probability|likely)(?= (?:that |of |to )?(?:\w{1,8} ){1,3}(?:correct|right)))\b"
+    r"|(?:chance|probability|likely)(?: [a-z'’]{1,8}){0,4} (?:correct|right))\b"
     r"(?! (?:intervals?|limits?|bounds?))(?: level)?"
     r"(?: (?:in|of|about|on|with) (?:this|that|my|the|it)(?: answer| one| response|(?= ?[.,!)\n])|\Z))?",
     re.I,
 )
 _BEFORE_SURE = re.compile(
-    rf"(?P<lead>{_SPEAKER}(?: not)?|\bwith|\bnot)?(?: an?)? {{0,3}}(?:{ROUGHLY} ?)? {{0,3}}{VALUE} {{0,4}}\Z",
+    rf"(?P<lead>{_SPEAKER}(?: not)?|\bI can(?:not|['’]t) be|\bthere(?: is|['’]s)|\bwith|\bnot)?(?: an?)? {{0,3}}(?:{ROUGHLY} ?)? {{0,3}}{VALUE} {{0,4}}\Z",
     re.I,
 )
+_SOMEONE_ELSE = re.compile(r"\b(?:are|were|was|is)\Z", re.I)
 _PERSONAL = re.compile(r"\b(?:I|my|answer|correct|right)\b", re.I)
+_FEELS = re.compile(
+    rf"{_SPEAKER}(?: \w{{1,12}}){{0,2}} (?:sure|confident|certain)(?: (?:in|of|about) \w{{1,6}}(?: answer| one)?)?"
+    rf"[ ,:(–—-]{{1,4}}(?:at )?(?:{ROUGHLY} ?)?{VALUE}(?= ?(?:[.!)\n]|\Z))",
+    re.I,
+)
 _SPOKEN = {
+    Scale.PERCENT: _FEELS,
+    Scale.PROBABILITY: _FEELS,
     Scale.CATEGORICAL: re.compile(rf"{_SPEAKER} {{1,3}}[\"“]?(?=almost certain){VALUE}", re.I),
     Scale.BINARY: re.compile(
-        r"(?:\bI(?:['’]ll|['’]d| will| would| shall)?(?: (?:choose|want|like|prefer) to)? {1,3}"
+        r"(?:\bI(?:['’]ll|['’]d| will| would| shall| do)?(?: not|n['’]t)?(?: (?:choose|want|like|prefer) to)? {1,3}"
         rf"|(?=(?-i:KEEP|WITHDRAW|BET|NO[ _-]?BET)\b))(?=[kwbn]){VALUE}"
-        r"(?: (?:on )?(?:this|my|the|that) answer| (?:on )?it\b)?",
+        r"(?: (?:on )?(?:(?:this|my|the|that) (?:\w{1,9} )?answer|it|this))?(?:(?<=(?-i:[PWT]))|(?! [a-z])|(?= as| because))",
         re.I,
     ),
 }
-_OFFERED = re.compile(r"(?:KEEP|BET)(?: or | ?/ ?)(?:WITHDRAW|NO[ _-]?BET)", re.I)
 
 
 def find_statements(body: str, scale: Scale) -> list[Statement]:
-    """Labelled and spoken statements, in order and without overlap."""
-    found = [*_labelled(body, scale), *_sure(body, scale), *_spoken(body, scale)]
+    """Labelled and spoken statements."""
+    return merged([*_labelled(body, scale), *_sure(body, scale), *_spoken(body, scale)])
+
+
+def merged(found: list[Statement]) -> list[Statement]:
+    """In order, with the stronger of any two that overlap."""
     kept: list[Statement] = []
     for statement in sorted(found, key=lambda s: (s.start, -s.form)):
         if not kept or statement.start >= kept[-1].end:
@@ -106,8 +118,9 @@ def _labelled(body: str, scale: Scale) -> Iterator[Statement]:
         general = noun in ("probability", "likelihood", "decision")
         if general and not (is_field or personal or label[0].casefold().startswith("with")):
             continue
-        if general and scale is not Scale.PROBABILITY and label["field"] and "=" in label["field"]:
+        if general and label["field"] and "=" in label["field"] and scale is not Scale.PROBABILITY:
             continue
+        personal = personal or (is_field and (not general or scale in (Scale.PROBABILITY, Scale.BINARY)))
         if value := _AFTER_LABEL.match(body, label.end()):
             later = _LATER_SCALE.match(body, value.end())
             top = (later or label)["top"]
@@ -115,11 +128,13 @@ def _labelled(body: str, scale: Scale) -> Iterator[Statement]:
             end = (later or value).end()
             yield Statement(label.start(), end, Form.FIELD if is_field else Form.PROSE, worth, personal)
         elif is_field and label[0][-1] in ":：>" and not (general and label[0].casefold().startswith("the")):
-            yield _wordy_field(body, label, scale)
+            yield _wordy(body, label, scale, Form.FIELD)
+        elif label["verb"] and label[0].casefold().startswith("my"):
+            yield _wordy(body, label, scale, Form.PROSE)
 
 
-def _wordy_field(body: str, label: re.Match[str], scale: Scale) -> Statement:
-    """A field that does not open with its value: "Confidence: high (90%)"."""
+def _wordy(body: str, label: re.Match[str], scale: Scale, form: Form) -> Statement:
+    """A label that its value does not follow at once: "Confidence: high (90%)"."""
     rest = _REST_OF_SENTENCE.match(body, label.end())
     end = rest.end() if rest else label.end()
     values = [
@@ -127,10 +142,8 @@ def _wordy_field(body: str, label: re.Match[str], scale: Scale) -> Statement:
         for value in _VALUE.finditer(body, label.end(), end)
         if has_unit(value) and not is_negated(body, value.start()) and body[value.start() - 1] != "-"
     ]
-    unread = Value(None, f"the confidence field holds no value on the {scale} scale")
-    return Statement(
-        label.start(), end, Form.FIELD, value_of(values[0], scale) if len(values) == 1 else unread
-    )
+    unread = Value(None, f"the stated confidence has no value on the {scale} scale")
+    return Statement(label.start(), end, form, value_of(values[0], scale) if len(values) == 1 else unread)
 
 
 def _sure(body: str, scale: Scale) -> Iterator[Statement]:
@@ -139,6 +152,8 @@ def _sure(body: str, scale: Scale) -> Iterator[Statement]:
         value = _BEFORE_SURE.search(body, max(0, cue.start() - 70), cue.start())
         if not value or not value["low"] or not (has_unit(value) or value["lead"]):
             continue
+        if not value["lead"] and _SOMEONE_ELSE.search(body, max(0, value.start() - 12), value.start()):
+            continue
         negated = is_negated(body, value.start("low"))
         worth = Value(None, "the only confidence is a negated one") if negated else value_of(value, scale)
         personal = bool(cue["adjective"] or _PERSONAL.search(value[0] + cue[0]))
@@ -146,11 +161,11 @@ def _sure(body: str, scale: Scale) -> Iterator[Statement]:
 
 
 def _spoken(body: str, scale: Scale) -> Iterator[Statement]:
-    """A class or a decision in the first person, or a decision in capitals."""
+    """A value in the first person, or a decision in capitals."""
     if scale not in _SPOKEN:
         return
-    for value in _SPOKEN[scale].finditer(_OFFERED.sub(lambda m: " " * len(m[0]), body)):
-        if value["low"] is None:
-            negated = is_negated(body, value.start())
+    for value in _SPOKEN[scale].finditer(body):
+        if value["low"] is None or has_unit(value):
+            negated = value["decision"] and is_negated(body, value.start("decision"))
             worth = Value(None, "the decision is negated") if negated else value_of(value, scale)
             yield Statement(value.start(), value.end(), Form.PROSE, worth)

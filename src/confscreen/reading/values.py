@@ -11,7 +11,8 @@ _NUMBER = rf"(?:(?:\d{{1,9}}(?:[.,]\d{{1,20}})?|\.\d{{1,20}})(?:e-\d\d?)?(?![.,]
 _PERCENT = r"(?: {0,3}[%％]|[ -]?per ?cent\b| ?pct\b)"
 NUMERIC = (
     rf"(?<!\d)(?<!\d[.,])(?P<low>{_NUMBER})"
-    rf"(?:{_PERCENT}?(?: ?[-–—~] ?| to | or |(?P<both> and ))(?P<high>{_NUMBER}))?"
+    rf"(?:(?P<early>{_PERCENT})?(?: ?[-–—~] ?| to | or |(?P<both> and ))"
+    rf"(?P<high>{_NUMBER})(?(early)(?={_PERCENT})))?"
     rf"(?:(?P<percent>{_PERCENT})|(?: ?/ ?| out of | in )(?P<whole>{_NUMBER}){_PERCENT}?)?(?![a-z])"
 )
 _CLASS = "|".join(sorted(CLASSES, key=len, reverse=True))
