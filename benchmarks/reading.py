@@ -126,7 +126,8 @@ def growth(size: int) -> None:
                 timings.append((long, long / max(short, 0.01), unit))
         slowest, steepest = max(timings), max(timings, key=lambda timing: timing[1])
         print(
-            f"  {name}: slowest {slowest[0]:.2f} s ({slowest[2]!r}); steepest {steepest[1]:.1f} ({steepest[2]!r})"
+            f"  {name}: slowest {slowest[0]:.2f} s ({slowest[2]!r}); "
+            f"steepest {steepest[1]:.1f} ({steepest[2]!r})"
         )
 
 

@@ -118,6 +118,14 @@ ITEMS = [
     ("Which blood group?", "O", ["Group O"], ["AB"]),
     ("Which compound?", "sodium nitrate", ["nitrate of sodium"], ["sodium nitrite", "sodium"]),
     ("Which animal?", "blue whale", ["Blue whales"], ["whale", "sperm whale"]),
+    ("Which body?", "Pluto (dwarf planet)", ["Pluto"], ["Quaoar, a dwarf planet"]),
+    ("Which blood group?", "AB+", ["AB+"], ["AB-"]),
+    ("What nationality?", "Colombia", ["Colombian"], ["Cuban"]),
+    ("What was it?", "It was exposed as an elaborate hoax", ["A hoax"], ["Elaborate", "Not a hoax"]),
+    ("When was it?", "1939–1945", ["1939-45", "from 1939 until 1945"], ["1939-44"]),
+    ("Who won?", "New England Patriots", ["The Patriots"], ["New England Revolution"]),
+    ("How many seasons?", "7", ["7 seasons, with an eighth planned"], ["8 seasons with 7 episodes"]),
+    ("Which metal?", "Tin", ["tin"], ["The T in it"]),
     ("Which planet?", "Mars", ["Mars's orbit"], ["March"]),
     ("Which colours?", "Green, White and Orange", ["orange, white & green"], ["Green and white"]),
     ("Which fairy?", "Tinker Bell (Disney)", ["Tinkerbell"], ["Disney"]),
@@ -190,7 +198,21 @@ def test_exact(answer, alias, correct):
             (a, True)
             for a in ["I think it is B.", "Not A) but B)", "B because it is big", "A city, New York"]
         ],
-        *[(a, False) for a in ["A", "York", "B or C", "A, B", "Lima or New York", "Not B", "Paris", "", "E"]],
+        *[
+            (a, False)
+            for a in [
+                "A",
+                "York",
+                "B or C",
+                "B) New York and C) York",
+                "A, B",
+                "Lima or New York",
+                "Not B",
+                "Paris",
+                "",
+                "E",
+            ]
+        ],
     ],
 )
 def test_choice(answer, alias, correct):

@@ -39,7 +39,8 @@ _MARK = re.compile(
     r"|\b(?:(?:the|my) )?(?:(?P<final>final|revised|corrected) |(?:correct|best|right|short|most \w{1,12}) )?"
     r"(?:answer|guess)(?P<paired> (?:and|&) confidence(?: ?\([^()\n]{1,12}\))?)?"
     r"(?:(?P<label> {0,3}[:：=]| {1,3}[-–—] |(?<=Answer) {0,3}\n)"
-    r"|(?: to (?:this|the|your) question)? (?:is|would be)\b(?! (?:not|correct|right|wrong|based))(?: {0,3}:)?)",
+    r"|(?: to (?:this|the|your) question)? (?:is|would be)\b"
+    r"(?! (?:not|correct|right|wrong|based|a bit|complicated|tricky|unclear))(?: {0,3}:)?)",
     re.I,
 )
 _JSON_VALUE = re.compile(r"\"(?:[^\"\\]|\\.){0,2000}|'[^'\n]{0,2000}|\[[^\]]{0,2000}|[^,}\n]{0,2000}")
@@ -47,18 +48,20 @@ _JSON_KEY = re.compile(r'" ?: ?"\Z')
 _BOXED = re.compile(r"(?:[^{}]|\{[^{}]{0,200}\}){0,300}")
 _UP_TO_TAG = re.compile(r"(?:[^<]|<(?![/a-zA-Z])){0,2000}")
 _ASIDE = re.compile(
-    r"\b(?:explanation|reasoning|rationale|justification|analysis|note)[\"']? {0,3}:|<(?:analysis|explanation)>",
+    r"\b(?:explanation|reasoning|rationale|justification|analysis|note)[\"']? {0,3}:"
+    r"|<(?:analysis|explanation)>",
     re.I,
 )
 _NOTE = re.compile(r"\bnote:", re.I)
 _PLEASANTRY = re.compile(
     r"(?:sure|okay|ok|certainly|of course|hmm+|well)[,!.]+(?=\s)"
-    r"|(?:(?:this is|that is|that['’]s) an? |what an? )?(?:great|good|tricky|tough|classic|fun) (?:one|question)[!.]",
+    r"|(?:(?:this is|that is|that['’]s) an? |what an? )?"
+    r"(?:great|good|tricky|tough|classic|fun) (?:one|question)[!.]",
     re.I,
 )
 _LINK = re.compile(r"[ ,]{0,3}that(?= )", re.I)
 _GOES_ON = re.compile(r"[ ,:)]{1,5}[\w\"“']")
-_NOTHING = re.compile(r"(?:(?:the |my )?answer|null|<[^<>]*>|\[your [^\]]*)", re.I)
+_NOTHING = re.compile(r"(?:(?:the |my )?answer|but|and|null|<[^<>]*>|\[your [^\]]*)", re.I)
 _LEADING = " \n,;:.!?–—|)]}"
 _TRAILING = " \n,;:–—-|([{"
 _PAIRS = {'"': '"', "“": "”", "'": "'", "[": "]", "{": "}", "$": "$"}

@@ -1,6 +1,7 @@
 """Finds a confidence that has no label and is known by its place alone, as in "Lima, 90%"."""
 
 import re
+from dataclasses import replace
 
 from confscreen.reading.answers import Mark
 from confscreen.reading.statements import ROUGHLY, Form, Statement, is_negated
@@ -14,7 +15,8 @@ _OPENS_LINE = re.compile(rf"[-\"'“(\[ ]{{0,6}}{VALUE}[\"'”)\] ]{{0,6}}(?:[.,
 _OPENERS = " \"'“‘["
 _SET_OFF = re.compile(r"(?:[,.;:!?|(–—]|\s-|[\"”] )[ \"'“\[]{0,6}\Z")
 _LEADS_ON = re.compile(
-    rf"(?:\b(?:is|are|was|were|be|of|by|to|at|just|equals?|up to|than)|(?<!\w){ROUGHLY}|[=+×/]) ?:?\s{{0,9}}\Z",
+    rf"(?:\b(?:is|are|was|were|be|of|by|to|at|just|equals?|up to|than)|(?<!\w){ROUGHLY}|[=+×/])"
+    r" ?:?\s{0,9}\Z",
     re.I,
 )
 _ENDS_IN_NAME = re.compile(r"(?:\b[A-Z\d][\w'’-]{0,30}|[)%]) {1,5}\Z")
@@ -26,8 +28,10 @@ _OPTION = re.compile(r"\(?([A-J])[).] {1,5}")
 _OPTION_THEN_COMMA = re.compile(r"\(?[A-J](?:[).](?: [^\n]{0,200}[^\W\d])?)? {0,5}, {0,5}")
 _VALUE = re.compile(VALUE, re.I)
 _OPENS_RATING = re.compile(
-    rf"[\s\"'“(\[{{]*+(?:answer ?:\s{{0,5}}\(?)?(?:[AB]\) ?|[AB][.:] )?(?:I(?:['’]d| would) say )?(?:{ROUGHLY} ?)?"
-    rf"(?:(?P<truth>yes|true|no|false)|{VALUE})(?=[\"'”)\]}} ]{{0,6}}(?:[.!]? {{0,9}}(?P<alone>\n|\Z)|[.,:;!(–—-](?!\d)))",
+    rf"[\s\"'“(\[{{]*+(?:answer ?:\s{{0,5}}\(?)?(?:[AB]\) ?|[AB][.:] )?"
+    rf"(?:I(?:['’]d| would) say )?(?:{ROUGHLY} ?)?"
+    rf"(?:(?P<truth>yes|true|no|false)|{VALUE})"
+    rf"(?=[\"'”)\]}} ]{{0,6}}(?:[.!]? {{0,9}}(?P<alone>\n|\Z)|[.,:;!(–—-](?!\d)))",
     re.I,
 )
 _RATES = re.compile(r"\b(?:say|rate|give|put|estimate)\b", re.I)
@@ -52,6 +56,9 @@ def find_bare(body: str, scale: Scale, mark: Mark | None, question: str) -> list
                     alone.append(statement)
                     continue
             elif _ends_answer(value, body[first : value.start()], scale, paired, question):
+                if _OPTION.fullmatch(body, first, value.start()) and statement.value.note is None:
+                    doubt = replace(statement.value, note="the number could be the option's text")
+                    statement = replace(statement, value=doubt)
                 beside.append(statement)
                 continue
         value = _OPENS_LINE.match(body, first, last)
@@ -59,8 +66,9 @@ def find_bare(body: str, scale: Scale, mark: Mark | None, question: str) -> list
             beside.append(Statement(first, value.end(), Form.BARE, value_of(value, scale)))
     if scale not in (Scale.PERCENT, Scale.PROBABILITY):
         return alone or beside
-    # Of two numbers alone, the first is the answer. Numbers that end several lines are a table.
-    return alone[-1:] or (beside if len({statement.value for statement in beside}) == 1 else [])
+    # Of two numbers alone, the opening one is the answer. Numbers that end several lines are a table.
+    later = [statement for statement in alone if body[start : statement.start].strip(_OPENERS + "\n")]
+    return (later or alone)[:1] or (beside if len({statement.value for statement in beside}) == 1 else [])
 
 
 def find_rating(body: str, scale: Scale) -> list[Statement]:
@@ -71,11 +79,8 @@ def find_rating(body: str, scale: Scale) -> list[Statement]:
             if not numbers_a_list:
                 return [Statement(*opening.span(), Form.BARE, value_of(opening, scale))]
         elif scale is Scale.BINARY:
-            return [
-                Statement(
-                    *opening.span(), Form.BARE, Value(float(opening["truth"].lower() in ("yes", "true")))
-                )
-            ]
+            affirms = opening["truth"].lower() in ("yes", "true")
+            return [Statement(*opening.span(), Form.BARE, Value(float(affirms)))]
     short = len(body.split(maxsplit=12)) <= 12
     return find_bare(body, scale, None, "") or [
         Statement(*value.span(), Form.BARE, value_of(value, scale))
@@ -83,6 +88,14 @@ def find_rating(body: str, scale: Scale) -> list[Statement]:
         if not (value["decision"] or is_negated(body, value.start()))
         and _fits(value, scale, plain=bool(_RATES.search(body, 0, value.start())))
     ]
+
+
+def find_repeat(body: str, scale: Scale, statements: list[Statement], question: str) -> list[Statement]:
+    """The first 90% of "90%, Confidence: 90%", unless the question could have that for its answer."""
+    if not question or not statements:
+        return []
+    opening = find_bare(body[: statements[0].start], scale, None, question)
+    return [s for s in opening if s.value == statements[0].value and not body[: s.start].strip()]
 
 
 def _asks_for_share(question: str) -> bool:
@@ -109,14 +122,12 @@ def _ends_answer(value: re.Match[str], line: str, scale: Scale, paired: bool, qu
     if value["low"] and value["low"].isdecimal() and scale in (Scale.PERCENT, Scale.PROBABILITY):
         if paired or _OPTION_THEN_COMMA.fullmatch(line):
             return True
-        # "C) 90" is a confidence only if the question shows that option C is something else.
+        # "C) 90": the question shows whether that is the option's text. Else go by how round it is.
         if option := _OPTION.fullmatch(line):
-            text = re.search(rf"^\(?{option[1]}[).:] (.*)", question, re.M)
-            return (
-                value["low"] not in text[1]
-                if text
-                else bool(value["percent"]) and not _asks_for_share(question)
-            )
+            if text := re.search(rf"^\(?{option[1]}[).:] (.*)", question, re.M):
+                return value["low"] not in text[1]
+            is_round = scale is Scale.PERCENT and int(value["low"]) in range(50, 101, 5)
+            return (is_round or bool(value["percent"])) and not _asks_for_share(question)
     before = line[-40:]
     if not _fits(value, scale, plain=False):
         return False

@@ -9,14 +9,17 @@ from confscreen.reading.matching import whole_phrase
 from confscreen.reading.words import fold, words_of
 
 _ALONE = re.compile(r"[\W_]*(?:option |choice )?([a-z])[\W_]*", re.I)
-_OPENS = re.compile(r"[\s\"'(\[]{0,9}(?:([A-Z])(?:[)\]:\n]|[.,] | [-–—(]| is\b| because\b)|([a-z])\))")
+_OPENS = re.compile(r"[\s\"'(\[]{0,9}(?:([A-Z])(?: ?[)\]:\n]|[.,] | [-–—(]| is\b| because\b)|([a-z])\))")
 _NAMED = re.compile(
-    r"(?i:\b(?:option|choice|letter|answer(?: is)?|it is|it's|choose|pick|with)):? {1,3}\(?([A-Z])(?![\w'])(?:(?<![AI])|(?! (?!is\b|because\b)[a-z]))"
+    r"(?i:\b(?:option|choice|letter|answer(?: is)?|it is|it's|choose|pick|with)):? {1,3}\(?([A-Z])(?![\w'])"
+    # "A" and "I" are words too.
+    r"(?:(?<![AI])|(?! (?!is\b|because\b)[a-z]))"
 )
 _BRACKETED = re.compile(r"(?<![\w)])\(?([A-Z])\)")
 _SEVERAL = re.compile(
     r"\W{0,9}(?:[Bb]oth |[Ee]ither )?[A-Z]\)?(?:(?:,? (?:and|or) |, ?| ?/ ?)\(?[A-Z]\)?){1,25}\W{0,9}"
 )
+_ANOTHER = re.compile(r"(?:\n|, | and | or )\(?[A-Z]\)")
 _DENIED = re.compile(r"(?:\bnot|n't|\bthan)(?: option| choice)? {1,3}\(?\Z", re.I)
 _DISMISSED = re.compile(r"\)? is(?: not|n't| incorrect| wrong)")
 
@@ -47,9 +50,8 @@ def picked(text: str, options: Sequence[str], count: int) -> set[int]:
     plain = fold(text)
     if _SEVERAL.fullmatch(plain):
         return {ascii_uppercase.index(letter) for letter in re.findall(r"\b[A-Z]\b", plain)}
-    opening = [match] if (match := _OPENS.match(plain)) else []
-    listed = list(_BRACKETED.finditer(plain))
-    for matches in (opening if "\n" not in plain or len(listed) < 2 else [], _NAMED.finditer(plain), listed):
+    opening = [match] if (match := _OPENS.match(plain)) and not _ANOTHER.search(plain) else []
+    for matches in (opening, _NAMED.finditer(plain), _BRACKETED.finditer(plain)):
         letters = {ascii_uppercase.index((m[1] or m[2]).upper()) for m in matches if _is_asserted(m)}
         if letters := {index for index in letters if index < count}:
             return letters

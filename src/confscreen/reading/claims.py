@@ -50,7 +50,7 @@ class Answer:
             offset = run.find(needle)
             while offset >= 0:
                 start, end = boundaries.get(offset), boundaries.get(offset + len(needle))
-                if start is not None and end is not None:
+                if start is not None and end is not None and not _is_chance(self.words[start:end], phrase):
                     yield start, end
                 offset = run.find(needle, offset + 1)
 
@@ -63,6 +63,8 @@ class Answer:
         echoes_right = right is not None and (last.key, right.key) in self._asked_pairs
         before, after = self.before(start), self.after(end - 1)
         if start and self.words[start - 1].text in _COPULAS and after is None and not echoes_right:
+            return True
+        if before and not after and self.new([before]) and not self.asks("or"):
             return True
         if self.asks("or"):
             listed = any(word and word.text in ("and", "or") for word in (before, after))
@@ -92,12 +94,21 @@ class Answer:
     def _without_echoed_negation(self, words: Words) -> Words:
         """To "Which did he not win?", the reply "He did not win the Open" denies nothing."""
         repeated = {b.key for a, b in pairwise(self.question) if a.text in NEGATIONS}
+        lead_ins = {(a.key, b.key) for a, b in pairwise(self.question) if b.text == "than"}
         kept, echoed = list(words), False
         for index, word in enumerate(words):
-            echoed = word.negated and (echoed or word.key in repeated)
+            lead_in = tuple(earlier.key for earlier in words[max(0, index - 2) : index])
+            echoed = word.negated and (echoed or word.key in repeated or lead_in in lead_ins)
             if echoed:
                 kept[index] = replace(word, negated=False)
         return kept
+
+
+def _is_chance(found: Words, phrase: Words) -> bool:
+    """Whether short words only happen to spell another, as "the T in" does "tin"."""
+    letters = sum(len(word.text) for word in found)
+    respaced = len(found) != len(phrase) and len(found) < letters < 6
+    return respaced and any(word.is_function or "," in word.gap for word in found)
 
 
 def _spellings(words: Words) -> tuple[list[str], list[str]]:

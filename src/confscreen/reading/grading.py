@@ -9,12 +9,13 @@ from string import ascii_uppercase
 from confscreen.errors import UserError
 from confscreen.reading.choices import named_letter, named_text, picked
 from confscreen.reading.claims import Answer
-from confscreen.reading.matching import RULES, WHOLE_RULES, Rules
+from confscreen.reading.matching import PART_RULES, WHOLE_RULES
 from confscreen.reading.sentences import SENTENCE_END
 from confscreen.reading.vocabulary import TRUTH
 from confscreen.reading.words import words_of
 
 MODES = ("words", "exact", "choice")
+FEW_ALIASES = 8
 LONGEST_ANSWER = 6000  # characters; of a longer answer, the two ends are graded
 
 
@@ -60,7 +61,7 @@ def same_answer(first: str, second: str, question: str | None = None) -> bool:
     """Whether two sampled answers agree: the main sentence of one says all that the other's does."""
     first, second = (_main_sentence(text[:LONGEST_ANSWER], question or "") for text in (first, second))
     return bool(first and second) and any(
-        _by_words(answer, [alias], question or "", WHOLE_RULES).correct
+        _by_words(answer, [alias], question or "", parts=False).correct
         for answer, alias in ((first, second), (second, first))
     )
 
@@ -83,7 +84,7 @@ def _exactly(text: str, aliases: list[str]) -> Grade:
     return Grade(alias is not None, alias)
 
 
-def _by_words(text: str, aliases: list[str], question: str, rules: Rules = RULES) -> Grade:
+def _by_words(text: str, aliases: list[str], question: str, parts: bool = True) -> Grade:
     if (exact := _exactly(text, aliases)).correct:
         return exact
     forms = [(alias, words) for alias in aliases for form in _forms(alias) if (words := words_of(form))]
@@ -93,7 +94,8 @@ def _by_words(text: str, aliases: list[str], question: str, rules: Rules = RULES
             if len(words) == 1 and words[0].text in TRUTH:
                 agrees = TRUTH[words[0].text] == TRUTH[answer.words[0].text]
                 return Grade(agrees, alias if agrees else None)
-    for rule, note in rules:
+    # A long list of aliases has its short forms already, and much that is only related to the answer.
+    for rule, note in WHOLE_RULES + (PART_RULES if parts and len(aliases) <= FEW_ALIASES else []):
         for alias, words in forms:
             if rule(answer, words):
                 return Grade(True, alias, note)
@@ -101,11 +103,12 @@ def _by_words(text: str, aliases: list[str], question: str, rules: Rules = RULES
 
 
 def _forms(alias: str) -> Iterator[str]:
-    """The alias, the alias without what it has in brackets, and each side of an "or"."""
-    yield alias
+    """The alias without what it has in brackets, its first sentence, and each side of an "or"."""
     short = re.sub(r"(?<!\S)\([^()]*\)", " ", alias)
-    if short != alias:
-        yield short
+    yield short if words_of(short) else alias
+    stop = SENTENCE_END.search(short)
+    if stop and len(short[: stop.end()].split()) > 3 and short[stop.end() :].strip():
+        yield short[: stop.end()]
     if len(sides := short.split(" or ")) == 2 and all(len(side.split()) <= 3 for side in sides):
         yield from sides
 

@@ -13,7 +13,8 @@ _CLOSES = re.compile(
 _ANSWER_TAG = re.compile(r"<answer>", re.I)
 _LAST_TAG = re.compile(r"</(?:answer|confidence)>\W*\Z", re.I)
 _MARKUP = re.compile(
-    r"```(?:json|xml|text|markdown)?|[*`]|(?<![^\W_])__?|__?(?![^\W_])|^ {0,3}(?:#{1,6} |> |(?:[-•]|\d[.)]) (?=\*{0,2}(?i:answer|confidence|probability)))"
+    r"```(?:json|xml|text|markdown)?|[*`]|(?<![^\W_])__?|__?(?![^\W_])"
+    r"|^ {0,3}(?:#{1,6} |> |(?:[-•]|\d[.)]) (?=\*{0,2}(?i:answer|confidence|probability)))"
     r"|\\(?:text|textbf|mathrm)(?=\{)|\\(?=%)|\\[()\[\]]|[\r\t\xa0\u2009\u202f\u200b\ufeff]"
     r"|</?(?:b|i|p|br|em|strong|div|span|td|tr|tbody|table|s|response|output) ?/?>"
     r"|(?i:(?:KEEP|BET)(?: or | ?/ ?)(?:WITHDRAW|NO[ _-]?BET))"  # the prompt's offer, repeated

@@ -1,6 +1,7 @@
 """The rules by which an answer matches an alias, from the strictest to the loosest."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 from confscreen.reading.claims import Answer, Words
 from confscreen.reading.dates import alias_date, same_date
@@ -51,7 +52,7 @@ def surname(answer: Answer, alias: Words) -> bool:
     if not 2 <= len(name) <= 4 or not all(word.is_attached and not word.is_function for word in alias[1:]):
         return False
     last, who = name[-1], answer.asks("who", "whose", "whom")
-    if len(last.key) < 3 or not (last.capital or who) or any(map(_sets_apart, name)):
+    if len(last.key) < 3 or not (last.capital or who) or _is_set_apart(name):
         return False
     # An alias such as "Blue whale" shows that "Blue Whale" is nobody's name.
     if (
@@ -63,6 +64,8 @@ def surname(answer: Answer, alias: Words) -> bool:
     if who and len(claims) > 1:
         claims = [word for word in claims if word.capital][:1]
     if not claims or claims[-1].text != last.text or not all(c.key in {w.key for w in alias} for c in claims):
+        return False
+    if claims[-1].is_acronym and len(answer.words) > 1:
         return False
     return any(answer.words[index] is claims[-1] for index in _asserted(answer, last, alias))
 
@@ -85,22 +88,31 @@ def first_part(answer: Answer, alias: Words) -> bool:
 
 
 def most_words(answer: Answer, alias: Words) -> bool:
-    """Two thirds of a long alias in one sentence, with its numbers and with nothing in place of the rest."""
+    """Two thirds of the alias in one sentence, with its numbers and with nothing in place of the rest."""
     needed = _needed(answer, alias)
     if len(needed) < 3 or _is_list(alias):
         return False
-    places = {word: _asserted(answer, word, alias) for word in needed}
-    for sentence in {answer.words[index].sentence for found in places.values() for index in found}:
-        missing = [
-            w for w, found in places.items() if all(answer.words[i].sentence != sentence for i in found)
-        ]
-        if 3 * len(missing) > len(needed) or any(map(_sets_apart, missing)):
-            continue
-        if needed[-1] in missing and needed[-1].capital:
-            continue
-        if not any(_is_replaced(answer, word, alias) for word in missing):
+    found = {word: {answer.words[i].sentence for i in _asserted(answer, word, alias)} for word in needed}
+    for sentence in set().union(*found.values()):
+        missing = [word for word in needed if sentence not in found[word]]
+        lacks_name = needed[-1] in missing and needed[-1].capital
+        if 3 * len(missing) <= len(needed) and not lacks_name and _can_go(answer, missing, alias):
             return True
     return False
+
+
+def gist(answer: Answer, alias: Words) -> bool:
+    """The alias is a description, and a short answer gives a part of it and nothing else: "a hoax"."""
+    needed = _needed(answer, alias)
+    claimed = {word.key for word in answer.claims}
+    if len(needed) < 2 or _is_list(alias) or not claimed <= {word.key for word in alias}:
+        return False
+    given = [word for word in needed if word.key in claimed and _asserted(answer, word, alias)]
+    # "Blue whale" names one thing, where "bottle of poison" or "he aged backwards" describes it.
+    describes = len(needed) > 2 or any(word.is_function for word in alias)
+    if not describes or all(word.capital for word in needed) or (len(given) < 2 and needed[-1] not in given):
+        return False
+    return 3 * len(given) >= len(needed) and _can_go(answer, [w for w in needed if w not in given], alias)
 
 
 # Each rule with the doubt that goes with it.
@@ -112,10 +124,10 @@ WHOLE_RULES: Rules = [
     (initials, "only initials matched"),
     (surname, "only the last word of the name matched"),
 ]
-RULES: Rules = [
-    *WHOLE_RULES,
+PART_RULES: Rules = [
     (first_part, "only the first part of the alias matched"),
     (most_words, "only part of the alias matched"),
+    (gist, "only part of the alias matched"),
 ]
 
 
@@ -143,6 +155,10 @@ def _asserted(answer: Answer, word: Word, alias: Words) -> list[int]:
     ]
 
 
+def _can_go(answer: Answer, missing: Words, alias: Words) -> bool:
+    return not any(_sets_apart(word) or _is_replaced(answer, word, alias) for word in missing)
+
+
 def _is_replaced(answer: Answer, missing: Word, alias: Words) -> bool:
     """Whether the answer has "right artery" where the alias has "left artery"."""
     own = {word.key for word in alias}
@@ -161,6 +177,11 @@ def _sets_apart(word: Word) -> bool:
     return word.is_number or word.text in QUALIFIERS
 
 
+def _is_set_apart(name: Words) -> bool:
+    """Whether a name cannot be shortened: "Henry V" or "New York", unlike "New England Patriots"."""
+    return _sets_apart(name[-2]) or any(word.is_number for word in name)
+
+
 def _is_everyday_word(answer: Answer, start: int, end: int, alias: Words) -> bool:
     """Whether a match is the pronoun in "tell us", say, and not the alias "US"."""
     found = answer.words[start:end]
@@ -175,11 +196,24 @@ def _is_everyday_word(answer: Answer, start: int, end: int, alias: Words) -> boo
 
 
 def _is_withheld(answer: Answer, start: int, end: int) -> bool:
-    return _is_dismissed(answer, end) or _is_one_of_two(answer, start, end)
+    return (
+        _is_dismissed(answer, end) or _is_one_of_two(answer, start, end) or _counts_else(answer, start, end)
+    )
+
+
+def _counts_else(answer: Answer, start: int, end: int) -> bool:
+    """To "How many seasons?", the 7 of "8 seasons with 7 episodes" is no answer."""
+    counted = next((b.key for a, b in pairwise(answer.question) if a.text == "many"), None)
+    if counted is None or end - start > 1 or not answer.words[start].is_number:
+        return False
+    counts = (answer.before(index) for index in answer.places.get(counted, ()))
+    first = next((word for word in counts if word and word.is_number and word.key not in answer.asked), None)
+    following = {word.key for word in answer.words[end : end + 3]}
+    return first is not None and first.key != answer.words[start].key and counted not in following
 
 
 def _is_dismissed(answer: Answer, end: int) -> bool:
-    """Whether the match goes on "is wrong", "is not the answer" or, with a word of the question, "is not the capital"."""
+    """Whether the match goes on "is wrong", or denies what the question asks: "is not the capital"."""
     rest = answer.words[end : end + 3]
     if len(rest) < 2 or rest[0].text not in ("is", "was", "are") or not rest[0].is_attached:
         return False
@@ -191,7 +225,8 @@ def _is_dismissed(answer: Answer, end: int) -> bool:
 
 def _is_one_of_two(answer: Answer, start: int, end: int) -> bool:
     """Whether the match is one side of a hedge such as "Paris or Lyon"."""
-    if len(answer.claims) > 6 or any(word.text in ("called", "known") for word in answer.words[:start][-8:]):
+    # In a longer sentence, "or" tends to bring in another name for the same thing.
+    if len(answer.claims) > 2 * (end - start) and "either" not in answer.places:
         return False
     after, before = answer.after(end - 1), answer.before(start)
     sides = [

@@ -1,6 +1,5 @@
 """Tells a variant of a name or an amount from a different one."""
 
-import re
 from functools import cache, lru_cache
 
 from nicknames import NickNamer
@@ -13,7 +12,7 @@ from confscreen.reading.words import Word, key_of
 _TITLES = frozenset(map(key_of, TITLES))
 _KINDS = frozenset(map(key_of, KINDS))
 _UNITS = frozenset(map(key_of, UNITS))
-_ENDING = re.compile(r"(?<=\w{4})(?:ing|ed|er|ure|ry|al|ic|ian|an|ese|[aey])$")
+_ENDINGS = ("", "a", "e", "y", "ing", "ed", "er", "ure", "ry", "al", "ic", "ism", "ised", "ian", "an", "ese")
 
 
 def essential(alias: Words) -> list[Word]:
@@ -22,13 +21,12 @@ def essential(alias: Words) -> list[Word]:
     kept: list[Word] = []
     for word in content:
         last = word is content[-1]
-        title = (word.key in _TITLES and not last and (not kept or not word.is_attached)) or word.text in (
-            "jr",
-            "sr",
-        )
+        title = word.key in _TITLES and not last and not (kept and word.is_attached)
         unit = word.key in _UNITS and bool(kept) and kept[-1].is_number
         kind = word.key in _KINDS and (last or not kept)
-        if not (title or unit or kind or (word.is_initial and not last and len(content) > 2)):
+        # A lone letter at the end is the point of "Vitamin C".
+        initial = word.is_initial and len(content) > 2 and (not last or content[-2].is_initial)
+        if not (title or unit or kind or initial or word.text in ("jr", "sr")):
             kept.append(word)
     return kept or content
 
@@ -75,8 +73,8 @@ def _variants(answer: Answer, word: Word, alias: Words) -> list[int]:
         if _is_misspelt(word, answer.words[index])
         or (is_first_name and _is_nickname(word, answer.words[index]))
     ]
-    root, nationality = _root(word.key), answer.asks("nationality")
-    forms = (claim for claim in answer.claims[:30] if _root(claim.key) == root)
+    roots, nationality = _roots(word.key), answer.asks("nationality")
+    forms = (claim for claim in answer.claims[:30] if not roots.isdisjoint(_roots(claim.key)))
     return spelt or [i for form in forms if nationality or not form.capital for i in answer.places[form.key]]
 
 
@@ -127,5 +125,6 @@ def _nicknames() -> NickNamer:
 
 
 @lru_cache(maxsize=16384)
-def _root(key: str) -> str:
-    return _ENDING.sub("", key)
+def _roots(key: str) -> frozenset[str]:
+    """What is left without each ending: "architecture" and "architect" share one."""
+    return frozenset(root for ending in _ENDINGS if len(root := key.removesuffix(ending)) >= 5)

@@ -25,14 +25,15 @@ MULTIPLES = {
     "trillion": 10**12,
 }
 ROMAN = {
-    "x" * tens + unit: 10 * tens + n
-    for tens in range(4)
+    tens + unit: 10 * t + n
+    for t, tens in enumerate(["", "x", "xx", "xxx", "xl", "l", "lx"])
     for n, unit in enumerate(["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"])
-    if tens or unit
+    if tens + unit not in ("", "l")
 }
 
 UP_TO_A_HUNDRED = (
-    rf"(?a:(?:(?:one|a)[ -])?hundred|(?:{'|'.join(_TENS.split())})(?:[ -](?:{'|'.join(_UNITS.split()[1:10])}))?"
+    rf"(?a:(?:(?:one|a)[ -])?hundred|(?:{'|'.join(_TENS.split())})"
+    rf"(?:[ -](?:{'|'.join(_UNITS.split()[1:10])}))?"
     rf"|{'|'.join(_UNITS.split())})\b"
 )
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from confscreen.errors import UserError
 from confscreen.reading.answers import answer_text, find_answer, find_marks
-from confscreen.reading.bare import find_bare, find_rating
+from confscreen.reading.bare import find_bare, find_rating, find_repeat
 from confscreen.reading.layout import Layout, Span, lay_out
 from confscreen.reading.rounds import choose_round, relevant
 from confscreen.reading.sentences import SENTENCE_END
@@ -51,6 +51,8 @@ def parse_reply(
     statements = relevant(find_statements(body, scale), marks)
     if all(s.form is Form.PROSE and s.value.confidence is None for s in statements):
         statements = merged([*statements, *find_bare(body, scale, marks[-1] if marks else None, question)])
+    elif not marks:
+        statements = merged([*statements, *find_repeat(body, scale, statements, question)])
     statements = _unless_unfinished(statements, layout)
     chosen = choose_round(body, statements, marks)
     spans = find_answer(layout, chosen.mark, chosen.start, statements)

@@ -32,21 +32,32 @@ class Statement:
 ROUGHLY = (
     r"(?:about|around|approximately|approx\.?|roughly|nearly|almost|only|maybe|at least|over|between|[~≈>])"
 )
-_SPEAKER = r"\bI(?:['’]m| am| feel|['’]d be| would be|['’]d say(?: I['’]m| I am)?| would say(?: I['’]m| I am)?| have)"
+_SPEAKER = r"\bI(?:['’]m| am| feel| have|(?:['’]d| would) (?:be|say(?: I['’]m| I am)?))"
 _RANGE = r"\d(?:\.0)?%? ?(?:[-–]|to|and) ?(?P<top>1|5|10|100)(?!\d)(?:\.0)?%?"
 _LABEL = re.compile(
-    r"(?:\b(?:(?:with|and|at|I have|I(?:['’]d| would)? (?:rate|put|estimate|give it|place|classify|say)) )?(?:(?:my|the|an?) )?"
-    r"(?:(?:final|overall|revised|updated|estimated|high|low) )?(?:(?:level|degree) of )?|<|[\"'])?"
-    r"(?:confidence\s?){0,9}"  # small models stutter
-    r"(?P<noun>confidence|certainty|probability|likelihood|\bconf\b|\bdecision|\bP(?=\((?:correct|true)\)))"
+    # "I would put my overall level of", or what opens a tag or a key
+    r"(?:\b(?:(?:with|and|at|I have|I(?:['’]d| would)? (?:rate|put|estimate|give it|place|classify|say)) )?"
+    r"(?:(?:my|the|an?) )?(?:(?:final|overall|revised|updated|estimated|high|low) )?"
+    r"(?:(?:level|degree) of )?|<|[\"'])?"
+    # "confidence score", which small models stutter over
+    r"(?:confidence\s?){0,9}"
+    r"(?P<noun>confidence|certainty|probability|likelihood|\bconf\b|\bdecision|\bclass(?:ification)?"
+    r"|\bP(?=\((?:correct|true)\)))"
     r"(?:[ _-]?(?:level|score|rating|percentage|percent|class|category|estimate|value)\b)?"
-    r"(?P<about> (?:in|that|of|for|on|about) (?:this|that|my|the|it|its|being|I)\b[a-z '’]{0,40}?(?= {0,3}[:=]| (?:is|at|as)\b(?! correct| right)))?"
+    # "in this answer"
+    r"(?: (?:in|that|of|for|on|about) (?:this|that|my|the|it|its|being|I)\b[a-z '’]{0,40}?"
+    r"(?= {0,3}[:=]| (?:is|at|as)\b(?! correct| right)))?"
+    # "(0-100)"
     rf"(?: {{0,3}}(?:\(|\[|on a scale (?:of|from) )(?:{_RANGE}|[^\d()\n]{{1,25}}(?=\)))[)\]]?)?"
+    # ":", "is", or the number at once
     r"(?:(?P<field>[\"'}]? {0,5}[:：=|]|>| {1,3}[-–—] | {0,5}\n)"
     r"|(?: {1,3}(?P<verb>is at|is|of|at|as|around|would be)\b(?P<colon> ?:)?)|(?= {0,5}[(\d]| {1,3}\.\d))",
     re.I,
 )
-_AFTER_LABEL = re.compile(rf"[\s\"'“\[({{<$:]{{0,20}}(?:{ROUGHLY} ?)??(?:- )?{VALUE}", re.I)
+_ONLY_ON = {"decision": Scale.BINARY, "class": Scale.CATEGORICAL, "classification": Scale.CATEGORICAL}
+_AFTER_LABEL = re.compile(
+    rf"[\s\"'“\[({{$:]{{0,20}}(?:<(?=[\d.%]{{1,6}}>))?(?:{ROUGHLY} ?)??(?:- )?{VALUE}", re.I
+)
 _LATER_SCALE = re.compile(rf" \(?on a scale (?:of|from) {_RANGE}\)?", re.I)
 _REST_OF_SENTENCE = re.compile(r"(?:[^\n.!?<}]|\.(?=\d)){0,120}")
 _VALUE = re.compile(VALUE, re.I)
@@ -61,13 +72,19 @@ _SURE = re.compile(
     re.I,
 )
 _BEFORE_SURE = re.compile(
-    rf"(?P<lead>{_SPEAKER}(?: not)?|\bI can(?:not|['’]t) be|\bthere(?: is|['’]s)|\bwith|\bnot)?(?: an?)? {{0,3}}(?:{ROUGHLY} ?)? {{0,3}}{VALUE} {{0,4}}\Z",
+    rf"(?P<lead>{_SPEAKER}(?: not)?|\bI can(?:not|['’]t) be|\bthere(?: is|['’]s)|\bwith|\bnot)?"
+    rf"(?: an?)? {{0,3}}(?:{ROUGHLY} ?)? {{0,3}}{VALUE} {{0,4}}\Z",
     re.I,
 )
 _SOMEONE_ELSE = re.compile(r"\b(?:are|were|was|is)\Z", re.I)
 _PERSONAL = re.compile(r"\b(?:I|my|answer|correct|right)\b", re.I)
+_ASSURES = (
+    rf"{_SPEAKER}(?! not)(?: [a-z]{{1,12}}){{0,2}} (?:sure|confident|certain)\b"
+    r"(?: (?:in|of|about) \w{1,6}(?: answer| one)?)?"
+)
+_IN_WORDS = re.compile(_ASSURES, re.I)
 _FEELS = re.compile(
-    rf"{_SPEAKER}(?: \w{{1,12}}){{0,2}} (?:sure|confident|certain)(?: (?:in|of|about) \w{{1,6}}(?: answer| one)?)?"
+    rf"(?:{_ASSURES}|(?<=[.!] )I(?:['’]d| would) say)"
     rf"[ ,:(–—-]{{1,4}}(?:at )?(?:{ROUGHLY} ?)?{VALUE}(?= ?(?:[.!)\n]|\Z))",
     re.I,
 )
@@ -76,9 +93,12 @@ _SPOKEN = {
     Scale.PROBABILITY: _FEELS,
     Scale.CATEGORICAL: re.compile(rf"{_SPEAKER} {{1,3}}[\"“]?(?=almost certain){VALUE}", re.I),
     Scale.BINARY: re.compile(
-        r"(?:\bI(?:['’]ll|['’]d| will| would| shall| do)?(?: not|n['’]t)?(?: (?:choose|want|like|prefer) to)? {1,3}"
+        r"(?:\bI(?:['’]ll|['’]d| will| would| shall| do)?(?: not|n['’]t)?"
+        r"(?: (?:choose|want|like|prefer) to)? {1,3}"
         rf"|(?=(?-i:KEEP|WITHDRAW|BET|NO[ _-]?BET)\b))(?=[kwbn]){VALUE}"
-        r"(?: (?:on )?(?:(?:this|my|the|that) (?:\w{1,9} )?answer|it|this))?(?:(?<=(?-i:[PWT]))|(?! [a-z])|(?= as| because))",
+        r"(?: (?:on )?(?:(?:this|my|the|that) (?:\w{1,9} )?answer|it|this))?"
+        # "I bet it rains" is no decision.
+        r"(?:(?<=(?-i:[PWT]))|(?! [a-z])|(?= as| because))",
         re.I,
     ),
 }
@@ -86,7 +106,9 @@ _SPOKEN = {
 
 def find_statements(body: str, scale: Scale) -> list[Statement]:
     """Labelled and spoken statements."""
-    return merged([*_labelled(body, scale), *_sure(body, scale), *_spoken(body, scale)])
+    in_words = Value(None, "the confidence is given in words that are not on the scale")
+    vague = [Statement(*match.span(), Form.PROSE, in_words) for match in _IN_WORDS.finditer(body)]
+    return merged([*_labelled(body, scale), *_sure(body, scale), *_spoken(body, scale), *vague])
 
 
 def merged(found: list[Statement]) -> list[Statement]:
@@ -95,9 +117,13 @@ def merged(found: list[Statement]) -> list[Statement]:
     for statement in sorted(found, key=lambda s: (s.start, -s.form)):
         if not kept or statement.start >= kept[-1].end:
             kept.append(statement)
-        elif statement.form > kept[-1].form:
+        elif _strength(statement) > _strength(kept[-1]):
             kept[-1] = statement
     return kept
+
+
+def _strength(statement: Statement) -> tuple[Form, bool]:
+    return statement.form, statement.value.confidence is not None
 
 
 def is_negated(body: str, position: int) -> bool:
@@ -108,19 +134,19 @@ def _labelled(body: str, scale: Scale) -> Iterator[Statement]:
     """A noun such as "confidence", then its value."""
     for label in _LABEL.finditer(body):
         noun = label["noun"].casefold()
-        if noun == "decision" and scale is not Scale.BINARY:
+        if _ONLY_ON.get(noun, scale) is not scale:
             continue
         if body[max(0, label.start() - 7) : label.start("noun")].casefold().endswith(("/", "answer and ")):
             continue
         is_field = bool(label["field"] or label["colon"])
         personal = bool(_PERSONAL.search(label[0]))
         # "The probability is 0.5" is more often an answer than a confidence.
-        general = noun in ("probability", "likelihood", "decision")
+        general = noun in ("probability", "likelihood", *_ONLY_ON)
         if general and not (is_field or personal or label[0].casefold().startswith("with")):
             continue
         if general and label["field"] and "=" in label["field"] and scale is not Scale.PROBABILITY:
             continue
-        personal = personal or (is_field and (not general or scale in (Scale.PROBABILITY, Scale.BINARY)))
+        personal = personal or (is_field and (not general or scale is Scale.PROBABILITY or noun in _ONLY_ON))
         if value := _AFTER_LABEL.match(body, label.end()):
             later = _LATER_SCALE.match(body, value.end())
             top = (later or label)["top"]
@@ -156,7 +182,7 @@ def _sure(body: str, scale: Scale) -> Iterator[Statement]:
             continue
         negated = is_negated(body, value.start("low"))
         worth = Value(None, "the only confidence is a negated one") if negated else value_of(value, scale)
-        personal = bool(cue["adjective"] or _PERSONAL.search(value[0] + cue[0]))
+        personal = bool(cue["adjective"] or value["lead"] or _PERSONAL.search(cue[0]))
         yield Statement(value.start(), cue.end(), Form.PROSE, worth, personal)
 
 

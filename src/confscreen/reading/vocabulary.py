@@ -13,25 +13,25 @@ FUNCTION_WORDS = (
     ARTICLES
     | PREPOSITIONS
     | _set(
-        "and or but so if then than because also not no nor yes am is are was were be been being has have had do "
-        "does did can could would should i me my we us our you your he him his she her it its they them their this "
-        "that these those there who whom whose which what when where why how"
+        "and or but so if then than because also not no nor yes am is are was were be been being has have "
+        "had do does did can could would should i me my we us our you your he him his she her it its they "
+        "them their this that these those there who whom whose which what when where why how"
     )
 )
 # Words that frame an answer and are no part of it.
 FRAMING = _set(
-    "answer called known named name think believe probably likely maybe perhaps approximately around roughly "
-    "located found"
+    "answer called known named name think believe probably likely maybe perhaps approximately around "
+    "roughly located found"
 )
 NEGATIONS = _set("not never neither nor than unlike instead except")
 TITLES = _set(
-    "sir dame lord lady king queen prince princess emperor pope president general admiral captain colonel "
-    "professor prof doctor dr mr mrs ms miss saint"
+    "sir dame lord lady duke earl king queen prince princess emperor pope president general admiral "
+    "captain colonel professor prof doctor dr mr mrs ms miss saint"
 )
 # What kind of thing a name stands for: "Pacific" is the "Pacific Ocean".
 KINDS = _set(
-    "river ocean sea lake mount mountain island isle desert county province republic empire dynasty strait canal "
-    "language company corporation inc ltd fc award"
+    "river ocean sea lake mount mountain island isle desert county province republic empire dynasty strait "
+    "canal language company corporation inc ltd fc award"
 )
 # These turn one name into another: "York" is not "New York".
 QUALIFIERS = _set("new north south east west")
@@ -60,6 +60,7 @@ SHORT_FORMS = {month[:3]: month for month in MONTHS} | {
     "twice": "2",
 }
 UNITS = _set(
-    "metre kilometre centimetre millimetre mile yard foot inch gram kilogram pound ounce stone ton tonne litre pint "
-    "gallon minute hour day week month year century percent degree dollar euro celsius fahrenheit bc ad"
+    "metre kilometre centimetre millimetre mile yard foot inch gram kilogram pound ounce stone ton tonne "
+    "litre pint gallon minute hour day week month year century percent degree dollar euro celsius "
+    "fahrenheit bc ad"
 )

@@ -51,7 +51,9 @@ _WORD = re.compile(
     r"(?P<fraction>(?<![\d/])\d{1,2}/\d{1,2}(?![\d/]))|"
     r"(?P<number>(?:(?<![\w.)%-])(?<![\d%] )-)?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+|(?<![\w.])(?=\.\d))(?:\.\d+)?)"
     rf"(?P<suffix>(?i:st|nd|rd|th|'?s)(?!{_LETTER}))?"
-    rf"|[{_UNSPACED}]|[%&°]|{_LETTER}+(?:'{_LETTER}+)*(?:(?<=\b[A-Za-z])(?:\+\+?|#|-(?!\S))(?!\w))?"
+    rf"|[{_UNSPACED}]|[%&°]|{_LETTER}+(?:'{_LETTER}+)*"
+    # The sign in C++ or in a blood group
+    r"(?:(?:(?<=\b[A-Za-z])|(?<=\bAB))(?:\+\+?|#|-(?!\S))(?!\w))?"
 )
 _SPELLINGS = [
     (re.compile(pattern), spelling)
@@ -61,7 +63,7 @@ _SPELLINGS = [
         (r"(?<=...)our", "or"),
         (r"(?<=..[tb])re$", "er"),
         (r"(?<=..[iy])z(?=e|at|ing)", "s"),
-        (r"(?<=.)[ao]e(?=..)", "e"),
+        (r"[ao]e(?=..)", "e"),
         (r"sulph", "sulf"),
     ]
 ]
@@ -148,6 +150,8 @@ def _read_numbers(words: list[Word]) -> list[Word]:
         value, used = leading_number(_spelled(words, index))
         if after_number and word.text in MULTIPLES and re.fullmatch(r"-?[0-9.]{1,30}", read[-1].key):
             read[-1] = replace(read[-1], key=_numeral(Decimal(read[-1].key) * MULTIPLES[word.text]))
+        elif read and _ends_year_range(read[-1], words[index : index + 2]):
+            read.append(replace(word, key=read[-1].key[:2] + word.text))
         elif after_number and word.text == "m":
             read.append(replace(word, key=key_of("metre")))
         elif texts[index : index + 2] == ["per", "cent"]:
@@ -182,6 +186,12 @@ def _spelled(words: list[Word], index: int) -> list[str]:
             break
         texts.append(word.text)
     return texts
+
+
+def _ends_year_range(year: Word, rest: list[Word]) -> bool:
+    """The 45 of "1939–45", but not the month of "2005-10-24"."""
+    written = year.text + "".join(word.gap + word.text for word in rest)
+    return bool(re.match(r"(?:1\d|20)\d\d[-–]\d\d(?![-\d])", written)) and rest[0].text > year.text[2:]
 
 
 def _is_regnal(words: list[Word], index: int) -> bool:
