@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from math import nan
-from typing import Any, NoReturn
+from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +33,7 @@ BLANKS = {
 }
 BLANKS |= {"#n/a", "#value", "#div/0", "#num", "#ref", "#name?"}  # a spreadsheet's errors
 NUMBER = re.compile(
-    r"['\"]?([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)\s*(%|％|per ?cent)?['\"]?", re.IGNORECASE
+    r"['\"]?([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)\s*(%|per ?cent)?['\"]?", re.IGNORECASE
 )
 
 
@@ -61,7 +62,8 @@ class Place:
     def to_skip(self, value: str) -> str:
         if self.row is None:
             return "put None in its place"
-        return f"count it as missing with --missing={value if re.fullmatch(r'[-+.0-9A-Za-z_]+', value) else repr(value)}"
+        quoted = value if re.fullmatch(r"[-+.\w]+", value) else repr(value)
+        return f"count it as missing with --missing={quoted}"
 
 
 @dataclass(frozen=True)
@@ -78,8 +80,8 @@ class Cells:
         """The first of the marked cells, as the user wrote it."""
         return " ".join(str(self.given[int(wrong.argmax())]).split())[:40]
 
-    def refuse(self, wrong: NDArray[np.bool_], complaint: str) -> NoReturn:
-        raise UserError(f"{self.place.at(int(wrong.argmax()))} is {self.shown(wrong)!r}, {complaint}.")
+    def refusal(self, wrong: NDArray[np.bool_], complaint: str) -> UserError:
+        return UserError(f"{self.place.at(int(wrong.argmax()))} is {self.shown(wrong)!r}, {complaint}.")
 
 
 def read_cells(
@@ -113,7 +115,7 @@ def _read_text(text: str, words: Mapping[str, tuple[float, Form]]) -> tuple[floa
     try:
         return float(text), Form.NUMBER
     except ValueError:
-        if number := NUMBER.fullmatch(text.strip().replace("−", "-")):
+        if number := NUMBER.fullmatch(normalize("NFKC", text).strip().replace("−", "-")):
             return float(number[1].replace(",", ".")), Form.PERCENT if number[2] else Form.NUMBER
         return words.get(label_key(text), (nan, Form.UNKNOWN))
 

@@ -87,7 +87,9 @@ def right_options(table: Table, gold: list[Texts], options: list[Texts]) -> list
         for row in rows:
             for reading in readings:
                 places = [reading(answer, options[row]) for answer in gold[row]]
-                if texts := [options[row][p] for p in places if p is not None and 0 <= p < len(options[row])]:
+                if texts := [
+                    _named(p, options[row]) for p in places if p is not None and 0 <= p < len(options[row])
+                ]:
                     found[row] = tuple(dict.fromkeys(texts))
                     break
         return found
@@ -109,6 +111,15 @@ def right_options(table: Table, gold: list[Texts], options: list[Texts]) -> list
                 "Give the right option's letter or text."
             )
     return [found.get(row, answers) for row, answers in enumerate(gold)]
+
+
+def _named(place: int, options: Texts) -> str:
+    """An option's text, unless grading would take that text for another option's letter."""
+    return (
+        ascii_uppercase[place]
+        if _by_letter(options[place], options) in range(len(options))
+        else options[place]
+    )
 
 
 def _by_text(answer: str, options: Texts) -> int | None:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import warnings
+import zlib
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -18,6 +19,7 @@ DELIMITERS = ",\t;|"
 HEADER_ROWS = 50  # how far down a header is looked for
 SHARED_TEXTS = 100_000
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+UNIT = re.compile(r"[%-]|\([^()]*\)|\[[^\[\]\"']*\]")
 SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average|avg|overall):?", re.IGNORECASE)
 
 Row = Sequence[Any]
@@ -53,7 +55,9 @@ def read_workbook(source: Source, expected: set[str], sheet: str | None) -> Tabl
             headers = {t: _find_header(islice(s.values, HEADER_ROWS), expected) for t, s in sheets.items()}
             title = _choose_sheet(source.name, {t: score[0] for t, (score, _) in headers.items()}, sheet)
             return _table(source.name, sheets[title].values, headers[title][1])
-    except (BadZipFile, KeyError, OSError, SyntaxError):
+    except UserError:
+        raise
+    except (BadZipFile, KeyError, OSError, SyntaxError, ValueError, zlib.error):
         raise UserError(
             f"{source.name} is not a readable xlsx workbook. Save it again as xlsx or CSV."
         ) from None
@@ -81,8 +85,9 @@ class _BrokenRow(Exception):
 
 def _split(text: str, delimiter: str, *, strict: bool = False, quoted: bool = True) -> Iterator[Row]:
     lines = map(re.Match.group, LINE.finditer(text))  # StringIO would copy the text at 4 bytes a character
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict, quoting=quoting)
+    rows = csv.reader(
+        lines, delimiter=delimiter, skipinitialspace=True, strict=strict, quotechar='"' if quoted else None
+    )
     done = 0
     try:
         for row in rows:
@@ -116,10 +121,12 @@ def _table(name: str, grid: Iterable[Row], header_index: int) -> Table:
     shared: dict[str, str] = {}  # a model's name is held once, not once a row
     for number, row in numbered:
         last = as_text(row[width - 1]) if len(row) >= width else None
-        if last is None and (not any(map(as_text, row)) or _is_comment(row)):
+        if last is None and (not any(map(as_text, row)) or _is_comment(row, width)):
             continue
         if last == header[-1] and [as_text(cell) for cell in row[1:width]] == header[1:]:
             continue  # files that were joined end to end repeat their header
+        if not numbers and _is_units(row):
+            continue
         if len(row) != width:
             row = _fitted(row, width, f"{name}, row {number}")
         cells += [shared.setdefault(cell, cell) if type(cell) is str else cell for cell in row]
@@ -127,7 +134,7 @@ def _table(name: str, grid: Iterable[Row], header_index: int) -> Table:
         if len(numbers) % SHARED_TEXTS == 1:
             check_rows(name, len(numbers))
             shared.clear()
-    while len(numbers) > 1 and _is_footer(cells[-width:], set_apart=_follows_gap(numbers)):
+    while len(numbers) > 1 and _ends_in_footer(cells, width, set_apart=_follows_gap(numbers)):
         del cells[-width:], numbers[-1]
     columns: dict[str, Any] = {}
     for index, title in enumerate(header):
@@ -149,8 +156,13 @@ def _fitted(row: Row, width: int, where: str) -> Row:
     return [*row[:width], *[None] * (width - len(row))]
 
 
-def _is_comment(row: Row) -> bool:
-    return str(row[0]).startswith("# ")
+def _is_comment(row: Row, width: int) -> bool:
+    return str(row[0]).startswith(("# ", "```")) and (len(row) < width or not any(map(as_text, row[1:])))
+
+
+def _is_units(row: Row) -> bool:
+    """A second line of the header, such as (0/1) and (%)."""
+    return all(UNIT.fullmatch(text) for text in map(as_text, row) if text)
 
 
 def _follows_gap(numbers: Sequence[int]) -> bool:
@@ -159,9 +171,10 @@ def _follows_gap(numbers: Sequence[int]) -> bool:
     return last[-1] - last[0] >= len(last)
 
 
-def _is_footer(row: Row, *, set_apart: bool) -> bool:
-    """A row of totals, or a remark under the table."""
+def _ends_in_footer(cells: list[Any], width: int, *, set_apart: bool) -> bool:
+    """Whether the last row holds totals, or a remark under the table."""
+    row = cells[-width:]
     filled = [text for text in map(as_text, row) if text]
-    if SUMMARY.fullmatch(filled[0]):
+    if SUMMARY.fullmatch(filled[0]) and cells.count(filled[0]) <= 1:  # a model may be called "average"
         return not any(character.isalpha() for text in filled[1:] for character in text)
     return set_apart and len(filled) == 1 < len(row) and " " in filled[0]

@@ -47,6 +47,14 @@ def split_groups(layout: Layout) -> list[Group]:
     ]
 
 
+def item_ids(layout: Layout) -> list[str]:
+    """A row without an id is called by its number."""
+    texts = layout.table.texts(layout.item)
+    if all(text.endswith(".0") for text in texts if text):  # pandas writes whole numbers so beside a gap
+        texts = [text and text.removesuffix(".0") for text in texts]
+    return [text or f"row {row}" for text, row in zip(texts, layout.table.rows, strict=True)]
+
+
 def identify(layout: Layout, group: Group, ids: list[str], repeats: str | None) -> tuple[Group, list[str]]:
     """The group's rows and their ids, with repeated ids dealt with as `repeats` says."""
     own = [ids[row] for row in group.rows.tolist()]
@@ -59,7 +67,8 @@ def identify(layout: Layout, group: Group, ids: list[str], repeats: str | None) 
             hint = f"Tell them apart with --by {column}" if column else "Name a unique column with --item"
             raise UserError(
                 f"{table.where(row)} repeats {layout.item} {item[:40]!r} of row {table.rows[first[item]]} "
-                f"within {group}. {hint}, or give --repeats first, or --repeats all if they are different items."
+                f"within {group}. {hint}, or give --repeats first, "
+                "or --repeats all if they are different items."
             )
     if repeats == "first":
         return Group(group.values, np.array(list(first.values()))), list(first)

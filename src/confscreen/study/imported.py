@@ -9,7 +9,7 @@ import pyarrow as pa
 from confscreen.errors import UserError
 from confscreen.study.cells import Place
 from confscreen.study.gold import QUESTION_NAMES, read_gold, read_options, right_options
-from confscreen.study.groups import Group, identify, split_groups
+from confscreen.study.groups import Group, identify, item_ids, split_groups
 from confscreen.study.layout import ImportOptions, Layout, Measure
 from confscreen.study.raw_replies import RawReply, ReadReplies, ReplyReader
 from confscreen.study.scales import Scale
@@ -42,7 +42,7 @@ def import_trials(layout: Layout, options: ImportOptions, read_replies: ReplyRea
     columns = _shared_columns(layout, gold, options)
     replies = _raw_replies(layout, gold) if wants_confidence or not layout.correct else None
     scale = _reply_scale(options) if wants_confidence else None if layout.reply else Scale.NONE
-    ids = [text or f"row {row}" for text, row in zip(table.texts(layout.item), table.rows, strict=True)]
+    ids = item_ids(layout)
 
     parts = []
     for whole in groups:
@@ -126,7 +126,7 @@ def _raw_replies(layout: Layout, gold: list[tuple[str, ...]] | None) -> list[Raw
     if not layout.correct:
         gold = right_options(table, gold, choices)
     texts, questions = table.texts(layout.reply or layout.answer), table.texts(table.find(*QUESTION_NAMES))
-    return [RawReply(text or "", *rest) for text, *rest in zip(texts, gold, questions, choices, strict=True)]
+    return list(map(RawReply, [text or "" for text in texts], gold, questions, choices))
 
 
 def _reply_scale(options: ImportOptions) -> Scale | None:
@@ -135,7 +135,8 @@ def _reply_scale(options: ImportOptions) -> Scale | None:
     units = units_named(options.scale)
     if units is None or units.name not in set(Scale):
         raise UserError(
-            f"Replies cannot be read on --scale {options.scale}. Use percent, probability, categorical or binary."
+            f"Replies cannot be read on --scale {options.scale}. "
+            "Use percent, probability, categorical or binary."
         )
     return Scale(units.name)
 
@@ -147,7 +148,7 @@ def _floats(read: ReadReplies, column: str) -> Floats:
 def _trial_columns(
     own: dict[str, Any], reading: Reading, read: ReadReplies | None, from_reply: bool
 ) -> dict[str, Any]:
-    columns = own | {SIGNAL_COLUMNS[reading.signal.name]: reading.values}
+    columns: dict[str, Any] = own | {SIGNAL_COLUMNS[reading.signal.name]: reading.values}
     graded_here = "correct" not in own
     if read:
         taken = ["answer", "cut_off", "correct", "matched_alias"] if graded_here else ["answer", "cut_off"]

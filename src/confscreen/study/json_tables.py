@@ -11,7 +11,8 @@ from confscreen.errors import UserError
 from confscreen.study.sources import check_rows
 from confscreen.study.table import Table, listed, name_key
 
-BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
+BETWEEN_VALUES = re.compile(r"(?:[\s,\ufeff]|(?:#|//|```).*)*+")  # with comments and Markdown fences
+JSON_START = re.compile(BETWEEN_VALUES.pattern + r"(\{|\[\s*[\[\]{])")
 RECORD_LISTS = ("samples", "data", "results", "items", "records", "rows", "trials", "questions")
 SHARED_TEXTS = 100_000
 
@@ -41,7 +42,8 @@ def _values(name: str, text: str) -> Iterator[tuple[int, Any]]:
             # A cut-off line of JSON Lines is noticed only on the next one.
             at_fault = line if text.startswith('{"', start) else error.lineno
             raise UserError(
-                f"{name}, row {at_fault} is not valid JSON ({error.msg.removesuffix(' at')}). Mend or remove it."
+                f"{name}, row {at_fault} is not valid JSON ({error.msg.removesuffix(' at')}). "
+                "Mend or remove it."
             ) from None
         except (RecursionError, ValueError):
             raise UserError(f"{name}, row {line} holds a value too large to read. Remove it.") from None
@@ -72,7 +74,8 @@ def _from_object(name: str, document: dict[str, Any], expected: set[str]) -> Tab
     if tables:
         context = {key: value for key, value in document.items() if key != tables[0]}
         return _from_records(name, enumerate(document[tables[0]], 1), context)
-    if len(lists) > 1 and not any(name_key(key) == "question" for key in document.keys() - lists.keys()):
+    scalars = set(map(name_key, document.keys() - lists.keys()))
+    if len(lists) > 1 and expected & set(map(name_key, lists)) and "question" not in scalars:
         if len(lengths := set(map(len, lists.values()))) > 1:
             sizes = listed(f"{key} {len(value)}" for key, value in lists.items())
             raise UserError(f"{name} has columns of different lengths ({sizes}). Give each a value per row.")

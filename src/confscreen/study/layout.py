@@ -105,7 +105,7 @@ def find_layout(table: Table, options: ImportOptions) -> Layout:
         table.named(options.correct, "--correct") if options.correct else _correct_column(table, options)
     )
     reply = column(options.reply, "--reply", REPLY_NAMES)
-    gold = (table.named(options.gold, "--gold"),) if options.gold else GOLD_NAMES
+    gold: tuple[str, ...] = (table.named(options.gold, "--gold"),) if options.gold else GOLD_NAMES
     answer = table.find(*ANSWER_NAMES)
     # A column called "answer" is the gold one when something else holds what the model said.
     if options.gold or table.matches(*GOLD_NAMES) or not (answer or (reply and not correct)):
@@ -147,8 +147,9 @@ def _present(table: Table, names: tuple[str, ...]) -> list[str]:
 
 
 def _correct_column(table: Table, options: ImportOptions) -> str | None:
+    gold = options.gold and table.named(options.gold, "--gold")
     for names in CORRECT_NAMES:
-        found = _present(table, names)
+        found = [column for column in _present(table, names) if column != gold]
         readings = {}
         for column in found:
             try:

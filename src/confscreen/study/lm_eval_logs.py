@@ -113,8 +113,8 @@ def _choices(log: Table, metric: str) -> dict[str, list[Any]]:
     for index, (arguments, responses, score, target) in enumerate(rows):
         if len(responses) < 2:
             raise UserError(
-                f"{log.where(index)} scores the gold answer alone, so the log holds no confidence in an answer "
-                "of the model's. Use a multiple-choice task, or one whose prompt asks for confidence."
+                f"{log.where(index)} scores the gold answer alone, so the log holds no confidence in the "
+                "model's answer. Use a multiple-choice task, or one whose prompt asks for confidence."
             )
         requests = _requests(arguments)
         choices = [request[1].removeprefix(" ") for request in requests]

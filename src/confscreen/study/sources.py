@@ -28,7 +28,7 @@ class Source:
         from bs4.dammit import UnicodeDammit
 
         text = UnicodeDammit(self.data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-        if text is None or "\0" in text[:1000]:
+        if text is None or text.count("\0", 0, 1000) > 10:
             raise UserError(
                 f"{self.name} is not in a format that confscreen reads. "
                 "Save it as CSV (UTF-8), TSV, JSON, JSON Lines, Parquet or xlsx."

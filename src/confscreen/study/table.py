@@ -21,6 +21,8 @@ def name_key(name: str) -> str:
 def as_text(value: Any) -> str | None:
     """A cell as trimmed text, the same whichever format stored it. None for an empty one."""
     if isinstance(value, str):
+        if not value.isascii():  # half an emoji, as cut-off replies leave in JSON, cannot be stored
+            value = value.replace("\xa0", " ").encode(errors="replace").decode()
         return value.strip() or None
     if value is None or value != value:
         return None

@@ -1,18 +1,16 @@
 """The one way in for users' tables. The format is known by the content, not by the file's name."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from confscreen.errors import UserError
 from confscreen.study.grids import read_delimited, read_workbook
-from confscreen.study.json_tables import read_json
+from confscreen.study.json_tables import JSON_START, read_json
 from confscreen.study.sources import Source, check_rows, open_source
 from confscreen.study.table import Table, name_key
 
 COMMON_NAMES = ("model", "condition", "item_id", "id", "question", "answer", "correct", "confidence")
-JSON_START = re.compile(r'\s*(\{|\[\s*[\[\]{"])')
 ZIP_START = b"PK\x03\x04"
 
 

@@ -74,7 +74,7 @@ def read_correctness(values: Any, *, place: Place | None = None, missing: Sequen
     if unknown.any():
         other = ", name another column with --correct" if cells.place.row else ""
         skip = cells.place.to_skip(cells.shown(unknown))
-        cells.refuse(
+        raise cells.refusal(
             unknown, f"which is neither right nor wrong. Use true/false, yes/no or 1/0{other}, or {skip}"
         )
     return cells.numbers
@@ -101,13 +101,15 @@ def read_confidence(
         words = {label: (units.low + step, Form.LABEL) for step, label in enumerate(units.labels)}
     cells = read_cells(values, words, place, missing)
     if (unknown := cells.of(Form.UNKNOWN)).any():
-        cells.refuse(
+        raise cells.refusal(
             unknown,
             f"which is no number or known label. List your own labels from lowest to highest, as in "
             f"{place.scale('low,medium,high')}, or {place.to_skip(cells.shown(unknown))}",
         )
     if (infinite := np.isinf(cells.numbers)).any():
-        cells.refuse(infinite, f"which is not finite. Correct it, or {place.to_skip(cells.shown(infinite))}")
+        raise cells.refusal(
+            infinite, f"which is not finite. Correct it, or {place.to_skip(cells.shown(infinite))}"
+        )
     return _on_scale(cells, units or _detect(cells, lenient))
 
 
@@ -154,7 +156,7 @@ def _detect(cells: Cells, lenient: bool) -> Units:
         return PERCENT
     if lenient and not signed:
         return SCORE
-    cells.refuse(*doubt)
+    raise cells.refusal(*doubt)
 
 
 def _detect_labels(cells: Cells) -> Units:
@@ -167,9 +169,10 @@ def _detect_labels(cells: Cells) -> Units:
     remedy = (
         "Screen the two kinds apart" if labels.any() else f"Give {cells.place.scale('mixed')} to read both"
     )
-    cells.refuse(
+    raise cells.refusal(
         rare,
-        f"but other values are like {cells.shown(common)!r}. {remedy}, or {cells.place.to_skip(cells.shown(rare))}",
+        f"but other values are like {cells.shown(common)!r}. {remedy}, "
+        f"or {cells.place.to_skip(cells.shown(rare))}",
     )
 
 
@@ -179,7 +182,7 @@ def _doubt_about_percent(cells: Cells) -> tuple[NDArray[np.bool_], str] | None:
     if (outside := (numbers < 0) | (numbers > 100)).any():
         return outside, (
             f"which is neither a probability nor a percent. Give {place.scale('score')} if only the order "
-            f"matters, give a range such as {place.scale('0-1000')}, or {place.to_skip(cells.shown(outside))}"
+            f"matters, or a range such as {place.scale('0-1000')}, or {place.to_skip(cells.shown(outside))}"
         )
     large = (numbers > RATING_TOP) | cells.of(Form.PERCENT)
     small, fractions = plain & (numbers > 1) & ~large, plain & (numbers > 0) & (numbers < 1)
@@ -188,7 +191,8 @@ def _doubt_about_percent(cells: Cells) -> tuple[NDArray[np.bool_], str] | None:
         guess = f"{0 if (numbers < 1).any() else 1}-{next(end for end in (5, 7, 10) if top <= end)}"
         return plain & (numbers == top), (
             f"and the values may be a rating or low percents. Give the rating's range, such as "
-            f"{place.scale(guess)}, or {place.scale('percent')}, or {place.scale('score')} if only the order matters"
+            f"{place.scale(guess)}, or {place.scale('percent')}, "
+            f"or {place.scale('score')} if only the order matters"
         )
     # Finely graded percents run on below 1; whole ones do not.
     whole = (numbers[large] % 1 == 0).sum() > 0.9 * large.sum()
@@ -229,10 +233,10 @@ def _on_scale(cells: Cells, units: Units) -> Confidence:
     if units.kind is Kind.BINARY:
         wrong |= (stated > 0) & (stated != 1)
     if wrong.any():
-        cells.refuse(
+        raise cells.refusal(
             wrong,
-            f"which is off the scale ({units.description}). Name another than {cells.place.scale(units.name)}, "
-            f"or {cells.place.to_skip(cells.shown(wrong))}",
+            f"which is off the scale ({units.description}). Choose a scale other than "
+            f"{cells.place.scale(units.name)}, or {cells.place.to_skip(cells.shown(wrong))}",
         )
     if units.kind is not Kind.SCORE:
         values = np.minimum(values, 1)
