@@ -10,7 +10,6 @@ from confscreen.stats.counts import (
     Floats,
     Ints,
     from_cells,
-    ratio,
     resample,
     run_starts,
     to_cells,
@@ -49,26 +48,28 @@ class Calibration:
 def calibration(counts: Counts, *, n_resamples: int, rng: np.random.Generator) -> Calibration:
     """For at least one trial, with confidence between 0 and 1."""
     bin_of = _bin(counts.values, N_BINS)
-    exact = _scores(counts.values, bin_of, counts.right, counts.wrong)
+    exact = _terms(counts.values, bin_of, counts.right, counts.wrong)
     fine, fine_bin = counts, bin_of
     if len(counts.values) > MAX_LEVELS:
         starts = run_starts(_bin(counts.values, MAX_LEVELS) + bin_of)
         fine, fine_bin = counts.pooled(starts), bin_of[starts]
-    # Pooling moves the centre a little, and the spread hardly at all.
-    shift = exact - _scores(fine.values, fine_bin, fine.right, fine.wrong)
+    # Pooling moves the centre a little and the spread hardly at all, so only the spread is taken from it.
+    centre = _terms(fine.values, fine_bin, fine.right, fine.wrong)
     draws = resample(to_cells(fine), n_resamples, rng)
-    resampled = shift + np.concatenate([_scores(fine.values, fine_bin, *from_cells(row)) for row in draws])
-    ece, brier, reliability, resolution, uncertainty, within_bin, overconfidence = (
-        percentile(value, column) for value, column in zip(exact, resampled.T, strict=True)
-    )
+    chunks = [_terms(fine.values, fine_bin, *from_cells(drawn)) for drawn in draws]
+    noise = {name: np.concatenate([chunk[name] for chunk in chunks]) - centre[name] for name in exact}
+
+    def plain(name: str) -> Estimate:
+        return percentile(float(exact[name]), exact[name] + noise[name])
+
     return Calibration(
-        ece=_allow_for_bias(ece, 1.0),
-        brier=brier,
-        reliability=_allow_for_bias(reliability, 1.0),
-        resolution=_allow_for_bias(resolution, 0.25),
-        uncertainty=_allow_for_bias(uncertainty, 0.25),
-        within_bin=within_bin,
-        overconfidence=overconfidence,
+        ece=_summed_gaps(exact["ece"], noise["ece"], power=1),
+        brier=plain("brier"),
+        reliability=_summed_gaps(exact["reliability"], noise["reliability"], power=2),
+        resolution=_summed_gaps(exact["resolution"], noise["resolution"], power=2),
+        uncertainty=plain("uncertainty"),
+        within_bin=plain("within_bin"),
+        overconfidence=plain("overconfidence"),
         bins=_reliability_bins(counts, bin_of),
     )
 
@@ -85,29 +86,43 @@ def _by_bin(values: Floats, starts: Ints, right: Ints, wrong: Ints) -> tuple[Int
     return size, hits, stated
 
 
-def _scores(values: Floats, bin_of: Ints, right: Ints, wrong: Ints) -> Floats:
-    """The estimates of `Calibration`, in its order, for each row of counts."""
+def _terms(values: Floats, bin_of: Ints, right: Ints, wrong: Ints) -> dict[str, Floats]:
+    """For each row of counts, the scores; ECE, reliability and resolution come as each bin's signed gap."""
     size, hits, stated = _by_bin(values, run_starts(bin_of), right, wrong)
     n = size.sum(axis=-1)
     accuracy = hits.sum(axis=-1) / n
-    gap = stated - hits
+    scale = np.sqrt(np.maximum(size, 1) * n[..., None])
+    reliability = (stated - hits) / scale
+    resolution = (hits - size * accuracy[..., None]) / scale
     brier = (right @ (1 - values) ** 2 + wrong @ values**2) / n
-    reliability = np.nansum(ratio(gap**2, size), axis=-1) / n
-    resolution = np.nansum(ratio((hits - size * accuracy[..., None]) ** 2, size), axis=-1) / n
     uncertainty = accuracy * (1 - accuracy)
-    within_bin = np.round(brier - reliability + resolution - uncertainty, 14) + 0.0
-    ece, overconfidence = np.abs(gap).sum(axis=-1) / n, gap.sum(axis=-1) / n
-    return np.stack([ece, brier, reliability, resolution, uncertainty, within_bin, overconfidence], axis=-1)
+    binned = (reliability**2 - resolution**2).sum(axis=-1) + uncertainty
+    return {
+        "ece": (stated - hits) / n[..., None],
+        "brier": brier,
+        "reliability": reliability,
+        "resolution": resolution,
+        "uncertainty": uncertainty,
+        "within_bin": np.round(brier - binned, 14) + 0.0,
+        "overconfidence": (stated - hits).sum(axis=-1) / n,
+    }
 
 
-def _allow_for_bias(estimate: Estimate, most: float) -> Estimate:
-    """Widen a percentile interval to hold its mirror image about the estimate.
+def _summed_gaps(gaps: Floats, noise: Floats, *, power: int) -> Estimate:
+    """The sum of |gap| to a power, with an interval that allows for its upward bias.
 
-    Noise only ever adds to absolute or squared gaps, so the percentile interval alone would call a
-    perfectly calibrated signal miscalibrated every time.
+    Noise adds to such a sum on average, so a percentile interval would call a calibrated signal
+    miscalibrated. The lower end takes off what noise could add if every doubtful gap were really 0.
     """
-    reach = max(estimate.high - estimate.value, estimate.value - estimate.low)
-    return Estimate(estimate.value, max(estimate.value - reach, 0.0), min(estimate.value + reach, most))
+
+    def total(terms: Floats) -> Floats:
+        return np.asarray((np.abs(terms) ** power).sum(axis=-1))
+
+    value = float(total(gaps))
+    clear = np.where(np.abs(gaps) > 3 * noise.std(axis=0), gaps, 0)
+    added = float(np.quantile(total(clear + noise) - total(clear), 0.975))
+    usual = percentile(value, total(gaps + noise))
+    return Estimate(value, max(min(value - added, usual.low, value), 0.0), max(usual.high, value))
 
 
 def _reliability_bins(counts: Counts, bin_of: Ints) -> tuple[ReliabilityBin, ...]:

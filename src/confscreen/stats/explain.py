@@ -49,9 +49,10 @@ def tier_reason(case: Case) -> str:
         text = f"Each cell needs {MIN_CELL} trials, but {', '.join(small)}."
     elif case.flagged:
         degree = "Clearly past threshold" if findings.tier == Tier.INVALID else "Past threshold, not clearly"
+        indices = {name: getattr(table, name) for name in case.flagged}
         parts = [
-            "{} = {:.3f} [{:.3f}, {:.3f}] {}".format(name, *getattr(table, name), _THRESHOLDS[name])
-            for name in case.flagged
+            f"{name} = {value:.3f} [{low:.3f}, {high:.3f}] {_THRESHOLDS[name]}"
+            for name, (value, low, high) in indices.items()
         ]
         text = f"{degree}: {'; '.join(parts)}."
     else:

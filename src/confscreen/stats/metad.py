@@ -85,7 +85,7 @@ def _rating_floors(counts: Counts) -> Floats:
         return counts.values
     share_below = np.cumsum(counts.total)[:-1] / counts.n
     nearest = [np.abs(share_below - quartile).argmin() + 1 for quartile in (0.25, 0.5, 0.75)]
-    return counts.values[np.unique([0, *nearest])]
+    return counts.values[sorted({0, *map(int, nearest)})]
 
 
 def _rate(counts: Counts, floors: Floats) -> Ints:

@@ -48,7 +48,7 @@ def approximate_p(right: Ints, wrong: Ints) -> Floats:
     longer_tail = gammaincc(shape, np.maximum(shape + z * np.sqrt(shape), 0))
     shorter_tail = gammainc(shape, np.maximum(shape - z * np.sqrt(shape), 0))
     # The gamma's short tail ends too early, which would give a p of 0. Far out, the normal one is safer.
-    return np.where(skew >= 0, longer_tail, np.where(z < 3, shorter_tail, ndtr(-z)))
+    return np.asarray(np.where(skew >= 0, longer_tail, np.where(z < 3, shorter_tail, ndtr(-z))))
 
 
 def _scores(total: Ints) -> Ints:

@@ -38,6 +38,6 @@ def items_needed(
     settled = apply_rules(grown, n_values, kind, protocol).verdict(projected) != Verdict.CAUTION
     if not settled.any():
         return None
-    more = ceil(counts.n * (_GROWTH[settled.argmax()] - 1))
+    more: int = ceil(counts.n * (_GROWTH[settled.argmax()] - 1))
     unit: int = 10 ** max(0, floor(log10(more)) - 1)  # two significant digits are all it deserves
     return ceil(more / unit) * unit

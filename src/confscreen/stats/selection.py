@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from math import isnan
+from math import isnan, nan
 
 import numpy as np
 
 from confscreen.stats.auroc import Auroc, auroc2_difference
-from confscreen.stats.counts import Bools, Floats, Seed, ratio
+from confscreen.stats.counts import Bools, Floats, Seed
 from confscreen.stats.screen import ScreenResult, screen
 from confscreen.stats.terms import Estimate, Kind, Protocol, Verdict
 
@@ -51,7 +51,7 @@ class RankedSignal:
 
 @dataclass(frozen=True)
 class Selection:
-    """`chosen` did best on the choice part. It is `recommended` only if it also passes on the held-out part."""
+    """`chosen` did best on the choice part. It is `recommended` only if it passes when held out too."""
 
     recommended: str | None
     chosen: str | None
@@ -127,7 +127,8 @@ def choose_signal(
 
 
 def _mean(values: Floats | Bools) -> float:
-    return float(ratio(np.nansum(values), np.count_nonzero(~np.isnan(values))))
+    known = values[~np.isnan(values)]
+    return float(known.mean()) if len(known) else nan
 
 
 def _why_excluded(signal: Candidate, choice: ScreenResult) -> str | None:
