@@ -42,6 +42,7 @@ PERCENT = [
     ("Lima. I am ninety percent sure. I am sure.", "Lima", 0.9),
     ("Lima. I am quite sure.", "Lima", None),
     ("Lima. Confidence: <90%", "Lima", None),
+    ("Cusco\nConfidence: 60%\n\nWait, Cusco is wrong.\n\nLima\nConfidence: 90%", "Lima", 0.9),
     ("Lima (90%)", "Lima", 0.9),
     ("Lima - 90%", "Lima", 0.9),
     ("Lima 90%", "Lima", 0.9),

@@ -47,7 +47,8 @@ def choose_round(body: str, statements: list[Statement], marks: list[Mark]) -> R
         later = [mark for mark in marks if first.end <= mark.start < last.end]
         if later or not agree:
             value = Value(last.value.confidence, "the reply revises itself, and its last version was read")
-            return Round(value, _mark_for(last, marks), stated[-2].end)
+            paragraph = body[: last.start].rstrip().rfind("\n\n")
+            return Round(value, _mark_for(last, marks), max(stated[-2].end, paragraph))
     mark = _mark_for(first, marks)
     if agree:
         return Round(first.value, mark)

@@ -174,8 +174,10 @@ def _wordy(body: str, label: re.Match[str], scale: Scale, form: Form) -> Stateme
 
 def _sure(body: str, scale: Scale) -> Iterator[Statement]:
     """A value, then a word such as "sure"."""
+    searched = 0
     for cue in _SURE.finditer(body):
-        value = _BEFORE_SURE.search(body, max(0, cue.start() - 70), cue.start())
+        value = _BEFORE_SURE.search(body, max(searched, cue.start() - 70), cue.start())
+        searched = cue.end()
         if not value or not value["low"] or not (has_unit(value) or value["lead"]):
             continue
         if not value["lead"] and _SOMEONE_ELSE.search(body, max(0, value.start() - 12), value.start()):
