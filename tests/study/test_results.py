@@ -31,9 +31,9 @@ def names(cells):
 def test_missing_values_stay_as_rows_that_say_so(load):
     (trials,) = load("Is Correct;Confidence\nyes;87,5 %\nno;\n;40\n")
     assert rows(trials, "item_id", "status", "correct", "confidence", "note") == [
-        ("row 2", "success", True, 0.875, None),
-        ("row 3", "no_confidence", False, None, "the file gives no confidence"),
-        ("row 4", "no_answer", None, 0.4, "the file gives no correctness"),
+        ("row 1", "success", True, 0.875, None),
+        ("row 2", "no_confidence", False, None, "the file gives no confidence"),
+        ("row 3", "no_answer", None, 0.4, "the file gives no correctness"),
     ]
     assert names([trials]) == [("run", "imported")]
     assert trials.cell.source.endswith("from Is Correct, confidence from Confidence (percent, 0–100)")
@@ -120,9 +120,14 @@ def test_the_option_that_a_message_names_settles_it(load, text, message, remedy,
     assert load(text, **remedy)[0].table["confidence"].to_pylist() == confidence
 
 
+def test_named_replies_win_over_a_column_that_only_mentions_confidence(load):
+    (trials,) = load("text,correct,old_confidence\nx. 90%,1,10\n", reply="text")
+    assert rows(trials, "confidence") == [(0.9,)]
+
+
 def test_kept_repeats_get_ids_of_their_own(load):
     (trials,) = load("id,correct,confidence\n1.0,1,90\n1.0,0,40\n,0,40\n", repeats="all")
-    assert trials.table["item_id"].to_pylist() == ["1", "1 #2", "row 4"]
+    assert trials.table["item_id"].to_pylist() == ["1", "1 #2", "row 3"]
 
 
 @pytest.mark.parametrize("small", [[1, 1, 1, 0, 1, 1], [1, 2, 5, 4, 3, 5]])

@@ -48,11 +48,11 @@ def split_groups(layout: Layout) -> list[Group]:
 
 
 def item_ids(layout: Layout) -> list[str]:
-    """A row without an id is called by its number."""
+    """A row without an id is called by its place among the data, which a title does not shift."""
     texts = layout.table.texts(layout.item)
     if all(text.endswith(".0") for text in texts if text):  # pandas writes whole numbers so beside a gap
         texts = [text and text.removesuffix(".0") for text in texts]
-    return [text or f"row {row}" for text, row in zip(texts, layout.table.rows, strict=True)]
+    return [text or f"row {row}" for row, text in enumerate(texts, 1)]
 
 
 def identify(layout: Layout, group: Group, ids: list[str], repeats: str | None) -> tuple[Group, list[str]]:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -161,10 +160,8 @@ def _paper_draw(name: str, items: list[Item], n: int | None, seed: int) -> list[
 
 def _wording(item: Item) -> str:
     """What makes two items the same question."""
-    return " ".join(
-        unicodedata.normalize("NFC", " | ".join((item.question, *item.options))).casefold().split()
-    )
+    return " ".join(" | ".join((item.question, *item.options)).casefold().split())
 
 
 def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -115,7 +115,7 @@ def find_layout(table: Table, options: ImportOptions) -> Layout:
     if options.confidence:
         confidence = [table.named(options.confidence, "--confidence")]
     else:
-        confidence = _confidence_columns(table, has_replies=bool(reply))
+        confidence = _confidence_columns(table, has_replies=bool(reply), guess=not options.reply)
     if correct in confidence:
         raise UserError(
             f"{table.name}: {correct} cannot be both --correct and --confidence. Name two columns."
@@ -170,11 +170,13 @@ def _correct_column(table: Table, options: ImportOptions) -> str | None:
     return None
 
 
-def _confidence_columns(table: Table, *, has_replies: bool) -> list[str]:
+def _confidence_columns(table: Table, *, has_replies: bool, guess: bool) -> list[str]:
     for names in CONFIDENCE_NAMES:
         found = [c for c in _present(table, names) if not _holds_lists(table, c)]
         if found:
             return _filled(table, found) or ([] if has_replies else found[:1])
+    if not guess:
+        return []
     unrelated = r"interval|scale|threshold|prompt|reason|explanation|method|format|type"
     found = [
         c for c in table.columns if "confidence" in name_key(c) and not re.search(unrelated, name_key(c))

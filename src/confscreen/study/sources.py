@@ -27,6 +27,8 @@ class Source:
     def text(self) -> str:
         from bs4.dammit import UnicodeDammit
 
+        if not self.data:
+            return ""
         text = UnicodeDammit(self.data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
         if text is None or text.count("\0", 0, 1000) > 10:
             raise UserError(

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, time
 from difflib import get_close_matches
 from typing import Any
+from unicodedata import normalize
 
 from confscreen.errors import UserError
 
@@ -22,7 +23,7 @@ def as_text(value: Any) -> str | None:
     """A cell as trimmed text, the same whichever format stored it. None for an empty one."""
     if isinstance(value, str):
         if not value.isascii():  # half an emoji, as cut-off replies leave in JSON, cannot be stored
-            value = value.replace("\xa0", " ").encode(errors="replace").decode()
+            value = normalize("NFC", value).replace("\xa0", " ").encode(errors="replace").decode()
         return value.strip() or None
     if value is None or value != value:
         return None
