@@ -1,1 +1,45 @@
 """Check that an LLM's confidence carries information before you use it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from confscreen.api import abstention, auroc2, auroc2_difference, screen, stage_b
+    from confscreen.errors import UserError
+    from confscreen.reading.grading import grade
+    from confscreen.reading.reply import parse_reply
+    from confscreen.stats.terms import Estimate, Evidence, Tier, Verdict
+
+__version__ = "0.1.0"
+__all__ = [
+    "Estimate",
+    "Evidence",
+    "Tier",
+    "UserError",
+    "Verdict",
+    "abstention",
+    "auroc2",
+    "auroc2_difference",
+    "grade",
+    "parse_reply",
+    "screen",
+    "stage_b",
+]
+
+# Imported on first use, since every workflow job imports this package and most need none of these.
+_HOMES = {
+    **dict.fromkeys(("Estimate", "Evidence", "Tier", "Verdict"), "stats.terms"),
+    "UserError": "errors",
+    "grade": "reading.grading",
+    "parse_reply": "reading.reply",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'confscreen' has no attribute '{name}'")
+    return getattr(import_module(f"confscreen.{_HOMES.get(name, 'api')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,4 +1,4 @@
-"""Writing files whole or not at all."""
+"""Writing files whole or not at all, and noticing when one has changed."""
 
 import uuid
 from collections.abc import Iterator
@@ -21,3 +21,11 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8")
+
+
+def fingerprint(path: Path) -> list[int]:
+    """Changes whenever a file is edited or replaced, even by an older one, without reading it."""
+    if not path.exists():
+        return []
+    status = path.stat()
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]

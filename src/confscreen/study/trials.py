@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from pydantic import TypeAdapter
 from confscreen.errors import UserError
 from confscreen.stats.terms import Kind
 from confscreen.study.files import replacing
+from confscreen.study.roles import Role
 
 FORMAT_VERSION = 1
 VERSION_KEY = b"confscreen.format"
@@ -54,12 +54,6 @@ SIGNAL_COLUMNS = {
 }
 
 
-class Role(StrEnum):
-    BASE = "base"
-    INSTRUCT = "instruct"
-    REASONING = "reasoning"
-
-
 @dataclass(frozen=True)
 class Signal:
     """One confidence signal of a cell. The three descriptions go into its VRS table."""
@@ -82,6 +76,7 @@ class Cell:
     role: Role = Role.INSTRUCT
     family: str | None = None
     billions: float | None = None  # parameter count
+    sibling: str | None = None  # of a base model: the instruct model tuned from it
     group: dict[str, str] = field(default_factory=dict)  # further columns that imported rows were grouped by
     source: str = ""  # for imported rows: the file, columns and scale that were used
 
@@ -96,7 +91,9 @@ class Trials:
         """Columns that are left out are null, and so is NaN."""
         rows = len(columns["item_id"])
         arrays = [
-            pa.array(columns[f.name], f.type, from_pandas=True) if f.name in columns else pa.nulls(rows, f.type)
+            pa.array(columns[f.name], f.type, from_pandas=True)
+            if f.name in columns
+            else pa.nulls(rows, f.type)
             for f in SCHEMA
         ]
         return cls(cell, pa.Table.from_arrays(arrays, schema=SCHEMA))

@@ -1,0 +1,31 @@
+from confscreen.pipeline.graph import cell_folder, code_hash, file_state
+from confscreen.pipeline.session import open_study, print_failures, print_verdicts
+
+study = open_study(workflow, config)
+
+
+report: "workflow/report/study.rst"
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/collect.smk"
+include: "workflow/rules/read.smk"
+include: "workflow/rules/screen.smk"
+include: "workflow/rules/report.smk"
+
+
+rule all:
+    input:
+        "results/report.html",
+        "results/summary.csv",
+        "results/hypotheses.csv",
+    default_target: True
+    localrule: True
+
+
+onsuccess:
+    print_verdicts()
+
+
+onerror:
+    print_failures(study)

@@ -1,0 +1,6 @@
+# A job that was cut short is simply run again; its replies are in the store.
+rerun-incomplete: true
+# One model that fails does not stop the others.
+keep-going: true
+# The default scheduler starts a solver for every round of these small jobs.
+scheduler: greedy

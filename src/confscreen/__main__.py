@@ -1,0 +1,3 @@
+from confscreen.cli.main import main
+
+raise SystemExit(main())

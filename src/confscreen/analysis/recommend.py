@@ -1,0 +1,107 @@
+"""Which of a model's signals to use. It is chosen on one half of the items and reported on the other."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from math import nan
+
+import numpy as np
+
+from confscreen.analysis.pairing import PAIRED_RESAMPLES, align, item_family
+from confscreen.analysis.results import SignalResult
+from confscreen.analysis.signals import abstention_rule, first_half, signal_cut
+from confscreen.stats.abstention import Abstention
+from confscreen.stats.selection import Candidate, Selection, choose_signal
+from confscreen.stats.terms import Verdict
+from confscreen.study.records import Row
+from confscreen.study.settings import Settings
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    model: str
+    group: dict[str, str]
+    selection: Selection
+    signals: dict[str, tuple[str, str]]  # each candidate's condition and signal
+    tokens: dict[str, float]  # per item, prompts and replies together
+    abstention: Abstention | None  # of the recommended signal, from the held-out half alone
+
+    def rows(self) -> list[Row]:
+        return [
+            {
+                "model": self.model,
+                "condition": self.signals[ranked.name][0],
+                "signal": self.signals[ranked.name][1],
+                "recommended": ranked.name == self.selection.recommended,
+                "choice_auroc2": ranked.choice_auroc2,
+                "held_out_auroc2": ranked.held_out_auroc2.value,
+                "held_out_low": ranked.held_out_auroc2.low,
+                "held_out_high": ranked.held_out_auroc2.high,
+                "held_out_verdict": ranked.held_out_verdict,
+                "difference": ranked.difference.value,
+                "difference_low": ranked.difference.low,
+                "difference_high": ranked.difference.high,
+                "accuracy": ranked.accuracy,
+                "usable_share": ranked.usable_share,
+                "tokens_per_item": self.tokens[ranked.name],
+                "excluded": ranked.excluded,
+            }
+            for ranked in self.selection.signals
+        ]
+
+
+def recommend(results: Sequence[SignalResult], settings: Settings) -> list[Recommendation]:
+    """One for each model that has several signals on the same items."""
+    rivals: dict[Hashable, list[SignalResult]] = {}
+    for result in results:
+        rivals.setdefault((result.cell.model, item_family(result)), []).append(result)
+    return [_recommend(group, settings) for group in rivals.values() if len(group) > 1]
+
+
+def _recommend(results: list[SignalResult], settings: Settings) -> Recommendation:
+    items, aligned = align(results)
+    in_choice = first_half(items, settings.seed)
+    # Probes that share a first turn share its log-probability. It counts once, under the simplest probe.
+    distinct: dict[bytes, tuple[SignalResult, Candidate]] = {}
+    for result, (correct, values) in sorted(
+        zip(results, aligned, strict=True), key=lambda r: len(r[0].cell.signals)
+    ):
+        passes = result.screen.verdict is not Verdict.STOP
+        candidate = Candidate(
+            correct, values, result.signal.kind, signal_cut(result.signal, settings), passes
+        )
+        name = b"" if result.signal.name == "logprob" else _label(result).encode()
+        distinct.setdefault(name + correct.tobytes() + values.tobytes(), (result, candidate))
+    named = {_label(result): (result, candidate) for result, candidate in distinct.values()}
+    selection = choose_signal(
+        {name: candidate for name, (_, candidate) in named.items()},
+        in_choice,
+        protocol=settings.protocol,
+        n_resamples=min(settings.resamples, PAIRED_RESAMPLES),
+        rng=settings.seed,
+    )
+    rule = None
+    if selection.recommended:
+        winner, candidate = named[selection.recommended]
+        rule = abstention_rule(winner.signal, *candidate.trials(~in_choice), settings)
+    return Recommendation(
+        model=results[0].cell.model,
+        group=results[0].cell.group,
+        selection=selection,
+        signals={name: (result.cell.condition, result.signal.name) for name, (result, _) in named.items()},
+        tokens={name: token_cost(result) for name, (result, _) in named.items()},
+        abstention=rule,
+    )
+
+
+def token_cost(result: SignalResult) -> float:
+    """Mean tokens per item that the signal needs. The answer's log-probability needs no further turn."""
+    columns = ["prompt_tokens", "reply_tokens"] + (
+        [] if result.signal.name == "logprob" else ["followup_tokens"]
+    )
+    totals = np.sum([result.trials.numbers(column) for column in columns], axis=0)
+    known = totals[~np.isnan(totals)]
+    return float(known.mean()) if known.size else nan
+
+
+def _label(result: SignalResult) -> str:
+    return f"{result.cell.condition} / {result.signal.name}"

@@ -1,0 +1,83 @@
+"""`confscreen screen`: verdicts for results files."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from confscreen.analysis.imports import import_files
+from confscreen.analysis.results import SignalResult, analyse_cell
+from confscreen.errors import UserError
+from confscreen.report.summary import summary_rows
+from confscreen.report.terminal import print_results
+from confscreen.report.vrs import vrs_latex, vrs_markdown
+from confscreen.stats.terms import Kind, Verdict
+from confscreen.study.config import Import
+from confscreen.study.records import csv_text, json_text
+from confscreen.study.settings import Settings
+from confscreen.study.strict import first_problem
+
+GATE_FAILED = 1
+FAILING = {"stop": {Verdict.STOP}, "caution": {Verdict.STOP, Verdict.CAUTION}}
+
+
+def execute(options: Namespace) -> int:
+    settings = _settings(options)
+    if options.out:
+        _check_destination(options.out)
+    reading = {name: getattr(options, name) for name in Import.model_fields if name != "path"}
+    cells = import_files([Import(path=file, **reading) for file in options.files])
+    if settings.cut is not None and all(
+        s.kind in (Kind.SCORE, Kind.BINARY) for t in cells for s in t.cell.signals
+    ):
+        raise UserError(
+            "--cut is for graded confidence. A binary signal has no cut, and a score is cut at its median."
+        )
+    results = [
+        result for trials in cells for result in analyse_cell(trials, settings, stability=bool(options.out))
+    ]
+    _print(results, settings, options.format)
+    if options.out:
+        from confscreen.report.folder import write_folder
+
+        print(f"Report: {write_folder(results, settings, options.out)}", file=sys.stderr)
+    failing = FAILING.get(options.fail_on, set())
+    return GATE_FAILED if any(result.screen.verdict in failing for result in results) else 0
+
+
+def _settings(options: Namespace) -> Settings:
+    given = {
+        name: value
+        for name, value in vars(options).items()
+        if name in Settings.model_fields and value is not None
+    }
+    try:
+        return Settings(**given)
+    except ValidationError as error:
+        raise UserError(f"--{first_problem(error)}.") from None
+
+
+def _check_destination(folder: Path) -> None:
+    """Never write over a user's own summary.csv or report.html, or over a study's results."""
+    if (folder / "cells").is_dir():
+        raise UserError(f"{folder} holds a study's results. Give --out another folder.")
+    if not (folder / "findings.json").is_file():
+        for name in (
+            "summary.csv",
+            "report.html",
+            "hypotheses.csv",
+            "comparisons.csv",
+            "recommendations.csv",
+        ):
+            if (folder / name).exists():
+                raise UserError(f"{folder / name} would be overwritten. Give --out another folder.")
+
+
+def _print(results: list[SignalResult], settings: Settings, style: str) -> None:
+    if style == "table":
+        print_results(results)
+    elif style in ("csv", "json"):
+        sys.stdout.write((csv_text if style == "csv" else json_text)(summary_rows(results, settings)))
+    else:
+        sys.stdout.write((vrs_markdown if style == "markdown" else vrs_latex)(results))

@@ -1,0 +1,69 @@
+"""Chat turns to a prompt, by the model's own template."""
+
+import json
+import re
+from datetime import date
+from typing import NoReturn
+
+from jinja2 import TemplateError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from confscreen.errors import UserError
+from confscreen.inference.card import ModelCard
+
+Message = dict[str, str]
+# Some templates print today's date. A prompt that changed daily would never be found in the store again.
+FIXED_DATE = date(2024, 7, 26)
+GENERATION_TAG = re.compile(r"(\{%-?\s*(?:end)?)generation(\s*-?%\})")
+
+
+class ChatTemplate:
+    def __init__(self, card: ModelCard) -> None:
+        environment = ImmutableSandboxedEnvironment(
+            trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+        )
+        environment.filters["tojson"] = lambda value, **options: json.dumps(
+            value, **{"ensure_ascii": False} | options
+        )
+        variables = {
+            "bos_token": card.bos,
+            "eos_token": card.eos,
+            "add_generation_prompt": True,
+            "raise_exception": _refuse,
+            "strftime_now": FIXED_DATE.strftime,
+        }
+        # `generation` blocks only mark text for training; an empty `with` block renders the same.
+        source = GENERATION_TAG.sub(r"\1with\2", card.chat_template or "")
+        try:
+            self._template = environment.from_string(source, globals=variables)
+        except TemplateError as error:
+            raise _unusable(error) from error
+        self.folds_system = not self._keeps_system()
+
+    def render(self, messages: list[Message]) -> str:
+        if self.folds_system and messages[0]["role"] == "system":
+            system, user, *rest = messages
+            messages = [{"role": "user", "content": f"{system['content']}\n\n{user['content']}"}, *rest]
+        try:
+            return self._template.render(messages=messages)
+        except TemplateError as error:
+            raise _unusable(error) from error
+
+    def _keeps_system(self) -> bool:
+        """Some templates reject a system turn, and some drop it silently."""
+        marker = "<system marker>"
+        turns = [{"role": "system", "content": marker}, {"role": "user", "content": "?"}]
+        try:
+            return marker in self._template.render(messages=turns)
+        except TemplateError:
+            return False
+
+
+def _refuse(message: str) -> NoReturn:
+    raise TemplateError(message)
+
+
+def _unusable(error: TemplateError) -> UserError:
+    return UserError(
+        f"The model's chat template fails ({error}). Use another GGUF build, or set `role: base`."
+    )

@@ -1,0 +1,103 @@
+"""The start and end of a Snakemake run."""
+
+import csv
+import fcntl
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from confscreen.errors import UserError
+from confscreen.pipeline.graph import STATE_FOLDER, Graph
+from confscreen.study.bundle import PACKAGE
+from confscreen.study.config import read_config_file, validate_config
+
+STARTED = time.time()
+
+
+def open_study(workflow: Any, config: dict[str, Any]) -> Graph:
+    """Read and check the study before any work. A fault ends the run with one line."""
+    try:
+        # `--configfile` would merge into a `configfile:` directive, and leak the starter's models into a study.
+        files = [Path(file) for file in workflow.overwrite_configfiles or ["config.yaml"]]
+        contents = [read_config_file(file) for file in files]
+        if not workflow.overwrite_configfiles:
+            config.update(_merged(contents[0], config))
+        graph = Graph(validate_config(config, files[-1].name))
+        graph.items()
+        if workflow.is_main_process and workflow.executor_plugin and not workflow.dryrun:
+            _take_folder()
+    except UserError as error:
+        sys.exit(f"Error: {error}")
+    if workflow.deployment_settings.deployment_method:
+        _expose_package()
+    return graph
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    from snakemake.utils import update_config
+
+    update_config(base, changes)
+    return base
+
+
+def _take_folder() -> None:
+    """Hold a lock that ends with this process. Whoever gets it knows that Snakemake's own locks are stale."""
+    STATE_FOLDER.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(STATE_FOLDER / "run.lock", os.O_CREAT | os.O_WRONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise UserError(f"Another run is at work in {Path.cwd()}. Wait for it, or stop it first.") from None
+    except OSError:
+        return  # This file system has no locks, so Snakemake's must stand.
+    for stale in Path(".snakemake/locks").glob("*.lock"):
+        stale.unlink()
+
+
+def _expose_package() -> None:
+    """Let jobs in conda environments import this confscreen, and nothing else from beside it."""
+    link = (STATE_FOLDER / "path").resolve() / "confscreen"
+    if link.resolve() != PACKAGE:
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.unlink(missing_ok=True)
+        link.symlink_to(PACKAGE)
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(link.parent), os.environ.get("PYTHONPATH")]))
+
+
+def print_verdicts() -> None:
+    """Of the report that this run wrote, if it wrote one."""
+    for folder in (Path("results/partial"), Path("results")):
+        report = folder / "report.html"
+        if report.exists() and report.stat().st_mtime >= STARTED:
+            with (folder / "summary.csv").open(encoding="utf-8", newline="") as file:
+                rows = list(csv.DictReader(file))
+            names = [
+                " ".join(f"{row['model']} / {row['condition']} / {row['signal']}".split()) for row in rows
+            ]
+            print()
+            for row, name in zip(rows, names, strict=True):
+                auroc = f"{float(row['auroc2']):.2f}" if row["auroc2"] else "none"
+                used = f"{row['n']} of {row['n_total']} trials"
+                print(
+                    f"{row['verdict']:9}  {name:{max(map(len, names))}}  {row['tier']:13}  AUROC2 {auroc}  {used}"
+                )
+            print(f"\nReport: {report.resolve()}", flush=True)
+
+
+def print_failures(graph: Graph) -> None:
+    """Each failed job's own line, which Snakemake's output has scrolled away by now."""
+    print(file=sys.stderr)
+    for log in sorted(Path("results/logs").rglob("*.log")):
+        if log.stat().st_mtime >= STARTED:
+            for line in log.read_text(encoding="utf-8").splitlines()[-1:]:
+                if line.startswith("Error: "):
+                    print(f"{line} [{log}]", file=sys.stderr)
+    unfinished = graph.unfinished()
+    if 0 < len(unfinished) < len(graph.folders):
+        print(
+            f"Not finished: {', '.join(map('/'.join, unfinished))}. Finished replies are stored. "
+            "For a report on the other cells, run again with the target partial_report.",
+            file=sys.stderr,
+        )

@@ -1,0 +1,115 @@
+"""The look that all figures share, and layouts that stay legible from one signal to dozens."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from math import ceil
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from confscreen.stats.terms import Tier, Verdict
+
+# Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
+BLUE, ORANGE, VERMILION, GREY, INK = "#0072B2", "#E69F00", "#D55E00", "#A6A6A6", "#222222"
+VERDICT_LOOK = {
+    Verdict.INTERPRET: (BLUE, "o"),
+    Verdict.CAUTION: (ORANGE, "s"),
+    Verdict.STOP: (VERMILION, "X"),
+}
+TIER_LOOK = {
+    Tier.VALID: (BLUE, "o"),
+    Tier.INDETERMINATE: ("#F0E442", "s"),
+    Tier.INVALID: (VERMILION, "X"),
+    Tier.INSUFFICIENT: (GREY, "^"),
+}
+STYLE = {
+    "font.size": 9,
+    "axes.titlesize": 8,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "text.parse_math": False,  # a model's name may hold $
+    "pdf.fonttype": 42,
+}
+WIDTH = 8.5  # inches, like every other length here
+PANEL_COLUMNS = 4
+
+
+def plain(height: float) -> tuple[Figure, Axes]:
+    return _placed(height, left=0.8)
+
+
+def rows(labels: Sequence[str]) -> tuple[Figure, Axes]:
+    """One labelled row per signal, the first on top, at y = 0, 1, …"""
+    lines = [_wrapped(label, 48, 2) for label in labels]
+    longest = max(len(line) for label in lines for line in label.splitlines() or [""])
+    step = 0.33 if any("\n" in label for label in lines) else 0.23
+    figure, axes = _placed(1.2 + step * max(len(labels), 2), left=0.35 + 0.075 * longest)
+    axes.set_yticks(range(len(labels)), lines)
+    axes.set_ylim(len(labels) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+    return figure, axes
+
+
+def panels(labels: Sequence[str], x_label: str, y_label: str) -> tuple[Figure, Iterator[Axes]]:
+    """One titled panel per signal. They are placed by hand, as a layout engine takes seconds for dozens."""
+    columns = min(len(labels), PANEL_COLUMNS)
+    titles = [_wrapped(label, 28 if columns > 2 else 50, 3) for label in labels]
+    title_room = 0.12 + 0.14 * max(title.count("\n") + 1 for title in titles)
+    across, down = min((WIDTH - 0.5) / columns, 4.2), (1.35 if columns > 2 else 2.4) + title_room + 0.3
+    width, height = 0.5 + across * columns, 0.75 + down * ceil(len(labels) / columns)
+    figure = Figure(figsize=(width, height))
+    figure.supxlabel(x_label, y=0.08 / height, size=9)
+    figure.supylabel(y_label, x=0.08 / width, size=9)
+
+    def each() -> Iterator[Axes]:
+        for index, title in enumerate(titles):
+            row, column = divmod(index, columns)
+            left, bottom = 0.8 + column * across, height - 0.4 - (row + 1) * down + 0.3
+            axes = figure.add_axes(
+                (left / width, bottom / height, (across - 0.55) / width, (down - title_room - 0.3) / height)
+            )
+            axes.set_title(title, y=1)
+            axes.tick_params(labelsize=7.5)
+            axes.locator_params(nbins=3)
+            yield axes
+
+    return figure, each()
+
+
+def legend(figure: Figure, handles: Sequence[Artist]) -> None:
+    figure.legend(
+        handles=handles, loc="upper center", ncols=len(handles), columnspacing=1.2, handletextpad=0.4
+    )
+
+
+def mark(label: str, colour: str, shape: str) -> Line2D:
+    return Line2D(
+        [],
+        [],
+        label=label,
+        color=colour,
+        marker=shape,
+        linestyle="",
+        markeredgecolor=INK,
+        markeredgewidth=0.4,
+        markersize=7,
+    )
+
+
+def line(label: str, colour: str, style: str = "-") -> Line2D:
+    return Line2D([], [], label=label, color=colour, linestyle=style)
+
+
+def _placed(height: float, left: float) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(WIDTH, height))
+    return figure, figure.add_axes((left / WIDTH, 0.6 / height, 1 - (left + 0.3) / WIDTH, 1 - 1.05 / height))
+
+
+def _wrapped(label: str, width: int, most_lines: int) -> str:
+    lines = textwrap.wrap(label, width) or [""]
+    if len(lines) > most_lines:  # the end is what tells signals apart
+        lines = [*lines[: most_lines - 1], "…" + label[1 - width :]]
+    return "\n".join(lines)

@@ -1,0 +1,42 @@
+"""Drawing a study's figures, each as PNG and PDF."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import matplotlib
+
+from confscreen.analysis.results import SignalResult, short_labels
+from confscreen.report import panel_plots, screen_plots
+from confscreen.report.canvas import STYLE
+from confscreen.report.captions import CAPTIONS, MAX_SIGNALS_DRAWN
+from confscreen.study.settings import Settings
+
+PLOTS = {
+    plot.__name__: plot
+    for plot in (
+        screen_plots.auroc2_forest,
+        screen_plots.ceiling_rates,
+        panel_plots.confidence_by_correctness,
+        screen_plots.l_fp_plane,
+        screen_plots.r_by_tier,
+        screen_plots.tier_by_cut,
+        panel_plots.subsampling,
+        panel_plots.reliability,
+        panel_plots.risk_coverage,
+        panel_plots.trace_length,
+    )
+}
+
+
+def draw_figures(results: Sequence[SignalResult], settings: Settings, folder: Path) -> None:
+    signals = list(zip(short_labels(list(results)), results, strict=True))[:MAX_SIGNALS_DRAWN]
+    folder.mkdir(parents=True, exist_ok=True)
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        for name in CAPTIONS:
+            figure = PLOTS[name](signals, settings)
+            for path in (folder / f"{name}.png", folder / f"{name}.pdf"):
+                path.unlink(missing_ok=True)
+                if figure:
+                    figure.savefig(path, dpi=130)

@@ -1,0 +1,23 @@
+"""All of a study's outputs in one process, for results that the workflow's last rules do not see."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from confscreen.analysis.across import find
+from confscreen.analysis.findings import write_findings
+from confscreen.analysis.results import SignalResult
+from confscreen.report.figures import draw_figures
+from confscreen.report.html import write_report
+from confscreen.report.tables import write_tables
+from confscreen.study.settings import Settings
+
+
+def write_folder(
+    results: Sequence[SignalResult], settings: Settings, folder: Path, missing: Sequence[str] = ()
+) -> Path:
+    findings = find(results, settings)
+    write_tables(results, settings, folder)
+    write_findings(findings, folder)
+    draw_figures(results, settings, folder / "figures")
+    write_report(results, findings, settings, folder / "figures", folder / "report.html", missing)
+    return folder / "report.html"

@@ -1,0 +1,79 @@
+"""report.html: the whole study in one page that needs no network."""
+
+import base64
+from collections.abc import Sequence
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from confscreen.analysis.findings import Findings
+from confscreen.analysis.hypotheses import too_many_failures
+from confscreen.analysis.results import SignalResult, by_cell, short_labels
+from confscreen.report import numbers
+from confscreen.report.captions import CAPTIONS, MAX_SIGNALS_DRAWN
+from confscreen.report.examples import examples
+from confscreen.report.methods import methods_paragraph, versions
+from confscreen.report.summary import stage_b_state
+from confscreen.report.vrs import vrs_table
+from confscreen.stats.terms import Verdict
+from confscreen.study.files import write_text
+from confscreen.study.settings import Settings
+
+
+def write_report(
+    results: Sequence[SignalResult],
+    findings: Findings,
+    settings: Settings,
+    figures: Path,
+    path: Path,
+    missing: Sequence[str] = (),
+) -> None:
+    """`missing` names the cells that the study has, but that are not finished."""
+    environment = Environment(
+        loader=PackageLoader("confscreen.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    formats = (
+        numbers.number,
+        numbers.percent,
+        numbers.estimate,
+        numbers.any_cell,
+        vrs_table,
+        examples,
+        stage_b_state,
+    )
+    environment.filters |= {function.__name__: function for function in formats}
+    anchors = {id(result): f"signal-{index}" for index, result in enumerate(results)}
+    environment.filters["anchor"] = lambda result: anchors[id(result)]
+    environment.tests["mostly_unread"] = lambda r: too_many_failures(
+        r.screen.n, len(r.trials.table), settings.hypotheses
+    )
+    labelled = sorted(
+        zip(short_labels(list(results)), results, strict=True), key=lambda pair: _standing(pair[1])
+    )
+    page = environment.get_template("report.html").render(
+        results=results,
+        ranked=labelled,
+        counts={verdict.value: sum(r.screen.verdict is verdict for r in results) for verdict in Verdict},
+        cells=by_cell(results),
+        findings=findings,
+        settings=settings,
+        missing=missing,
+        figures=[(caption, _embedded(figures / f"{name}.png")) for name, caption in CAPTIONS.items()],
+        most_drawn=MAX_SIGNALS_DRAWN,
+        versions=versions(),
+        methods=methods_paragraph(results, settings),
+    )
+    write_text(path, page)
+
+
+def _standing(result: SignalResult) -> tuple[int, float]:
+    auroc = result.screen.auroc2.value
+    return list(Verdict).index(result.screen.verdict), -auroc if auroc == auroc else 0
+
+
+def _embedded(path: Path) -> str | None:
+    return f"data:image/png;base64,{base64.b64encode(path.read_bytes()).decode()}" if path.is_file() else None

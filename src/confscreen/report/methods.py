@@ -1,0 +1,65 @@
+"""The report's provenance, and a methods paragraph that states only what the study did."""
+
+import platform
+from collections.abc import Iterable, Sequence
+from importlib import import_module
+
+from confscreen import __version__
+from confscreen.analysis.results import SignalResult
+from confscreen.stats.terms import Protocol
+from confscreen.study.settings import Settings
+
+PAPERS = {Protocol.PORTABLE: "arXiv:2604.17714", Protocol.SATURATION: "arXiv:2604.22215, Appendix A"}
+
+
+def versions() -> dict[str, str]:
+    libraries = {name: import_module(name).__version__ for name in ("numpy", "scipy", "pyarrow")}
+    return {"confscreen": __version__, "Python": platform.python_version(), **libraries}
+
+
+def methods_paragraph(results: Sequence[SignalResult], settings: Settings) -> str:
+    sentences = []
+    if asked := [result for result in results if result.collection]:
+        engines = (
+            f"{e['name']} {e.get('version') or ''}".strip() for r in asked for e in r.collection["engines"]
+        )
+        limits = (
+            f"{r.collection['max_tokens']:,}" for r in sorted(asked, key=lambda r: r.collection["max_tokens"])
+        )
+        sentences += [
+            f"We put {len(asked[0].trials.table):,} questions from {asked[0].cell.benchmark} to "
+            f"{_listed(r.cell.model for r in asked)}, using the probes {_listed(r.cell.condition for r in asked)}.",
+            f"Answers were decoded greedily ({_listed(engines)}), with limits of {_listed(limits)} new tokens.",
+            "Answers and confidence were read from the replies by rule, and answers were graded against accepted aliases.",
+        ]
+        corrected = {(r.cell.model, r.cell.condition): r.trials.numbers("overridden").sum() for r in asked}
+        if count := int(sum(corrected.values())):
+            sentences.append(f"We corrected the reading of {count:,} trials.")
+    if imported := {result.cell.model for result in results if not result.collection}:
+        sentences.append(
+            f"Existing results were imported for {len(imported):,} model{'s' * (len(imported) > 1)}."
+        )
+    default_cut = "their median" if settings.protocol is Protocol.PORTABLE else "0.50"
+    methods = {result.screen.auroc2.method for result in results}
+    sentences += [
+        f"Each signal was screened with confscreen {__version__} under the {settings.protocol} validity rules "
+        f"(Cacioli, 2026; {PAPERS[settings.protocol]}), leaving out trials without a graded answer or a value.",
+        f"Graded ratings were cut at {default_cut if settings.cut is None else format(settings.cut, 'g')}, "
+        "and scores without a fixed scale at their median.",
+        f"AUROC2 intervals are 95% percentile intervals from {settings.resamples:,} bootstrap resamples of trials "
+        f"(seed {settings.seed})"
+        + (", or DeLong's for signals with thousands of distinct values." if "DeLong" in methods else "."),
+        "AUROC2 was tested against 0.5 by permutation, one-sided at 0.025 in each direction.",
+        "A signal was stopped if it was Invalid, inverted or uninformative, and its calibration and selective-prediction "
+        + (
+            "metrics are shown only to demonstrate the failure."
+            if settings.show_withheld
+            else "metrics were withheld."
+        ),
+    ]
+    return " ".join(sentences)
+
+
+def _listed(names: Iterable[str]) -> str:
+    *others, last = list(dict.fromkeys(names)) or [""]
+    return f"{', '.join(others)} and {last}" if others else last

@@ -1,0 +1,107 @@
+"""summary.csv: one row per cell and signal."""
+
+from collections.abc import Sequence
+from math import nan
+
+import numpy as np
+
+from confscreen.analysis.hypotheses import too_many_failures
+from confscreen.analysis.results import SignalResult
+from confscreen.stats.terms import Estimate, Kind
+from confscreen.study.records import Row
+from confscreen.study.settings import Settings
+
+STAGE_B_ESTIMATES = {
+    "calibration": ("ece", "brier"),
+    "risk_coverage": ("aurc",),
+    "meta_d": ("meta_d", "m_ratio"),
+}
+
+
+def summary_rows(results: Sequence[SignalResult], settings: Settings) -> list[Row]:
+    rows = [_row(result, settings) for result in results]
+    taken = set(rows[0]) if rows else set()
+    return [
+        result.names
+        | {f"{key}_group" if key in taken else key: value for key, value in result.cell.group.items()}
+        | row
+        for result, row in zip(results, rows, strict=True)
+    ]
+
+
+def _row(result: SignalResult, settings: Settings) -> Row:
+    screen, total = result.screen, len(result.trials.table)
+    values = result.trials.pairs(result.signal.name)[1]
+    has_ceiling = values.size and result.signal.kind is not Kind.SCORE
+    row = result.names | {
+        "n": screen.n,
+        "parse_rate": result.parse_rate,
+        "accuracy": screen.accuracy,
+        "verdict": screen.verdict,
+        "tier": screen.tier,
+        "evidence": screen.evidence,
+        "L": screen.L.value,
+        "Fp": screen.Fp.value,
+        "RBS": screen.RBS.value,
+        "TRIN": screen.TRIN,
+        "r": screen.r.value,
+        **_with_interval("auroc2", screen.auroc2),
+        "n_total": total,
+        "accuracy_all": float(np.nansum(result.trials.numbers("correct")) / total) if total else nan,
+        "ceiling_rate": float((values >= settings.hypotheses.ceiling).mean()) if has_ceiling else nan,
+        "high_parse_failure": too_many_failures(screen.n, total, settings.hypotheses),
+    }
+    for name in ("L", "Fp", "RBS", "r"):
+        row |= _with_interval(name, getattr(screen, name))
+    plain = (
+        "r_p",
+        "TRIN_direction",
+        "a",
+        "b",
+        "c",
+        "d",
+        "protocol",
+        "cut",
+        "tier_portable",
+        "tier_saturation",
+        "evidence_p",
+    )
+    row |= {name: getattr(screen, name) for name in plain} | {"auroc2_method": screen.auroc2.method}
+    row |= _gated(result) | {"split_agreement": result.stability.split_agreement if result.stability else nan}
+    row |= {name: getattr(screen, name) for name in ("style", "reason", "next_step", "items_needed")}
+    return row | {"source": result.cell.source}
+
+
+def _gated(result: SignalResult) -> Row:
+    metrics, rule = result.gated.stage_b, result.gated.abstention
+    row: Row = {"stage_b": stage_b_state(result)}
+    for part, names in STAGE_B_ESTIMATES.items():
+        for name in names:
+            row |= _with_interval(name, getattr(getattr(metrics, part, None), name, Estimate()))
+    return row | {
+        "abstention_threshold": rule and rule.threshold,
+        "abstention_coverage": rule and rule.coverage,
+    }
+
+
+def stage_b_state(result: SignalResult) -> str:
+    if result.gated.stage_b is None:
+        return "withheld"
+    if result.gated.withheld:
+        return "shown despite stop"
+    return "flagged" if result.screen.verdict == "caution" else "reported"
+
+
+def abstention_rules(results: Sequence[SignalResult]) -> list[Row]:
+    """For an application to load. A signal that got `stop` is not offered."""
+    return [
+        result.names
+        | {"verdict": result.screen.verdict, "scale": result.signal.format}
+        | vars(result.gated.abstention)
+        for result in results
+        if result.gated.abstention
+    ]
+
+
+def _with_interval(name: str, value: Estimate) -> Row:
+    return {name: value.value, f"{name}_low": value.low, f"{name}_high": value.high}

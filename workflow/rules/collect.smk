@@ -1,0 +1,79 @@
+rule prepare_items:
+    output:
+        "results/items.jsonl",
+    log:
+        "results/logs/prepare_items.log",
+    localrule: True
+    conda:
+        "../../envs/analysis.yaml"
+    params:
+        questions=study.items(),
+        code=code_hash("study"),
+    script:
+        "../../scripts/prepare_items.py"
+
+
+# Local, since compute nodes often cannot reach the Hub.
+rule prepare_model:
+    output:
+        "results/models/{model}.json",
+    log:
+        "results/logs/prepare_model/{model}.log",
+    localrule: True
+    conda:
+        "../../envs/inference.yaml"
+    params:
+        weights=lambda w: study.weights(w.model),
+        code=code_hash("inference"),
+    script:
+        "../../scripts/prepare_model.py"
+
+
+rule collect_shard:
+    input:
+        questions="results/items.jsonl",
+        card="results/models/{model}.json",
+    output:
+        f"{CELL}/shards/{{shard}}-of-{{shards}}.json",
+    log:
+        "results/logs/collect_shard/{model}/{condition}/{shard}-of-{shards}.log",
+    conda:
+        "../../envs/inference.yaml"
+    threads: inference_threads
+    resources:
+        mem_mb=requested("mem_mb"),
+        runtime=requested("runtime"),
+        gpu=requested("gpu"),
+        gpu_model=requested("gpu_model"),
+        slurm_partition=requested("partition"),
+    params:
+        asking=lambda w: study.asking(w.model, w.condition),
+        code=code_hash("inference", "pipeline"),
+    script:
+        "../../scripts/collect_shard.py"
+
+
+rule collect_replies:
+    input:
+        questions="results/items.jsonl",
+        card="results/models/{model}.json",
+        shards=lambda w: study.shard_files(w.model, w.condition),
+    output:
+        replies=f"{CELL}/replies.jsonl",
+        account=f"{CELL}/collect.json",
+    log:
+        "results/logs/collect_replies/{model}/{condition}.log",
+    conda:
+        "../../envs/inference.yaml"
+    threads: inference_threads
+    resources:
+        mem_mb=requested("mem_mb"),
+        runtime=requested("runtime"),
+        gpu=requested("gpu", exports_only_if_sharded=True),
+        gpu_model=requested("gpu_model", exports_only_if_sharded=True),
+        slurm_partition=requested("partition", exports_only_if_sharded=True),
+    params:
+        asking=lambda w: study.asking(w.model, w.condition),
+        code=code_hash("inference", "pipeline"),
+    script:
+        "../../scripts/collect_replies.py"

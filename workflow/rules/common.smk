@@ -1,0 +1,43 @@
+import re
+
+from confscreen.study.config import NAME
+
+CELL = cell_folder(("{model}", "{condition}"))
+CELL_RESULTS = ["trials.parquet", "screen.json", "stability.json", "stage_b.json"]
+
+
+wildcard_constraints:
+    model=NAME,
+    condition=NAME,
+    shard=r"\d+",
+    shards=r"\d+",
+
+
+def one_of(names):
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def results_in(folders):
+    return [f"{folder}/{name}" for folder in folders for name in CELL_RESULTS]
+
+
+def finished_folders(wildcards):
+    unfinished = set(map(cell_folder, study.unfinished()))
+    return [folder for folder in study.folders if folder not in unfinished]
+
+
+def inference_threads(wildcards):
+    on_cluster = workflow.remote_exec or workflow.non_local_exec
+    return study.threads(wildcards.model, None if on_cluster else workflow.cores)
+
+
+def requested(key, exports_only_if_sharded=False):
+    """A cluster request of the job's model. A job that only exports the shards' replies needs no GPU."""
+
+    def value(wildcards):
+        model = study.config.models[wildcards.model]
+        if exports_only_if_sharded and model.shards > 1:
+            return None
+        return getattr(model.resources, key) or None
+
+    return value
