@@ -20,7 +20,7 @@ COLUMNS = ["item_id", "reply", "status", "confidence", "mean_logprob", "reply_to
 # The three word lists of the paper's pre-registration.
 HEDGES = {
     "epistemic": ("might", "may", "possibly", "perhaps", "probably", "likely", "seems", "appears"),
-    "self": ("i think", "i believe", "i'd say", "i'd guess", "in my view"),
+    "first_person": ("i think", "i believe", "i'd say", "i'd guess", "in my view"),
     "uncertainty": ("not sure", "uncertain", "unsure", "unclear", "hard to say", "i'm not certain"),
 }
 

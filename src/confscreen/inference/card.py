@@ -36,7 +36,8 @@ def server_card(model: Model) -> ModelCard:
 def gguf_card(path: Path) -> ModelCard:
     """Hashing takes seconds per gigabyte, so the card is kept until the file changes."""
     parts = [Path(part) for part in gguf_parts(str(path))]
-    kept = cache_folder() / "cards" / f"{digest([[str(p.resolve()), fingerprint(p)] for p in parts])}.json"
+    state = [list(ModelCard.__annotations__), *([str(part.resolve()), fingerprint(part)] for part in parts)]
+    kept = cache_folder() / "cards" / f"{digest(state)}.json"
     if not kept.is_file():
         _read_card(parts).write(kept)
     return ModelCard.read(kept)

@@ -52,6 +52,8 @@ class LlamaContext:
         self._handle, self._memory = handle, memory
         self._batch = llama_cpp.llama_batch_init(layout.step_tokens, 0, 1)
         self._vocabulary_size = model.vocabulary_size
+        self.cells, self.step_tokens = cells, layout.step_tokens
+        self.shares_cells = layout.unified_cache and not model.is_recurrent  # a copy then takes no room
         self.cached: list[list[int]] = [[] for _ in range(sequences)]
 
     def close(self) -> None:

@@ -78,7 +78,7 @@ class Config(Settings):
     overrides: str | None = None
     """A file of corrected readings. By default overrides.csv, if it exists."""
     batch: int | None = Field(None, ge=1, le=MAX_BATCH)
-    """Sequences decoded at once. By default, as many as fit in memory, up to 64."""
+    """Sequences decoded at once. By default, as many as fit in memory, up to 128."""
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
