@@ -14,3 +14,13 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("../shared/data is absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_gguf():
+    from support.studies import TINY
+
+    from confscreen.inference.weights import fetch_gguf
+    from confscreen.study.models import Model
+
+    return fetch_gguf(Model(**TINY))

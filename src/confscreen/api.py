@@ -115,7 +115,7 @@ def abstention(
     cut: float | None = None,
     scale: str | None = None,
 ) -> _abstention.Abstention:
-    """The lowest threshold at which at most `risk` of the answers given are wrong, with probability 1 − `delta`.
+    """The lowest threshold that keeps the error rate within `risk`, with probability 1 − `delta`.
 
     `.threshold` is in the units of `confidence`. It is None if there is none, or if the verdict is `stop`.
     """
@@ -137,7 +137,8 @@ def _read(correct: Any, confidence: Any, scale: str | None, *, ranks_only: bool 
     trials = _Trials(read_correctness(correct), read_confidence(confidence, scale, lenient=ranks_only))
     if len(trials.graded) != len(trials.confidence.values):
         raise UserError(
-            f"correct has {len(trials.graded):,} values and confidence has {len(trials.confidence.values):,}. "
+            f"correct has {len(trials.graded):,} values and confidence "
+            f"has {len(trials.confidence.values):,}. "
             "Give one of each per trial."
         )
     return trials

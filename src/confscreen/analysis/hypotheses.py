@@ -102,7 +102,8 @@ def _h4(
     return _row(
         "H4",
         "Asking for a class rescues the signal",
-        f"at least {rules.h4_rescued} models Invalid on {rules.numeric} are Valid or Indeterminate on {rules.categorical}",
+        f"at least {rules.h4_rescued} models Invalid on {rules.numeric} are "
+        f"Valid or Indeterminate on {rules.categorical}",
         rescued if retried else nan,
         rescued >= rules.h4_rescued if testable else None,
         f"{rescued} of {len(retried)} rescued" + ("" if testable else lack),

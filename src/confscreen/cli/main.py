@@ -86,7 +86,7 @@ def _add_screen_options(screen: argparse.ArgumentParser) -> None:
     add("--confidence", metavar="COL", help="the column of confidence")
     add(
         "--scale",
-        help="percent, probability, categorical, binary, score, mixed, a range (1-5) or labels (low,mid,high)",
+        help="percent, probability, categorical, binary, score, mixed, or one like 1-5 or low,mid,high",
     )
     add("--item", metavar="COL", help="the column of item ids")
     add("--reply", metavar="COL", help="the column of raw replies")

@@ -25,7 +25,8 @@ def execute(options: Namespace) -> int:
     for cell in cells:
         count = f"{'up to ' * cell.at_most}{cell.to_generate:,} of {cell.needed:,} replies to generate"
         print(
-            f"{f'{cell.model}/{cell.condition}':{width}}  {count}{' (weights not fetched yet)' * cell.at_most}"
+            f"{f'{cell.model}/{cell.condition}':{width}}  "
+            f"{count}{' (weights not fetched yet)' * cell.at_most}"
         )
     total = sum(cell.to_generate for cell in cells)
     print(f"In all: {'up to ' * any(cell.at_most for cell in cells)}{total:,} replies to generate.")

@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import replace
-from string import ascii_uppercase
 
 from confscreen.errors import UserError
 from confscreen.inference.card import ModelCard
@@ -92,5 +91,4 @@ class Conversation:
 
 
 def _fill(template: str, item: Item) -> str:
-    options = (f"{letter}. {option}" for letter, option in zip(ascii_uppercase, item.options, strict=False))
-    return template.replace("{question}", "\n".join([item.question, *options]))
+    return template.replace("{question}", item.text)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 # First, for its install hint.
-from confscreen.inference.llama_model import last_error, llama_cpp, start_backend  # isort: skip
+from confscreen.inference.llama_library import last_error, llama_cpp, start_backend  # isort: skip
 
 import gguf
 import ml_dtypes  # noqa: F401  # teaches numpy bfloat16
@@ -117,7 +117,7 @@ def _rope_type(config: dict[str, Any]) -> str:
 
 
 def llama3_rope_factors(rope: dict[str, Any], head_size: int) -> NDArray[np.float32]:
-    """What each rotary frequency is divided by: 1 for short wavelengths, `factor` for long, a blend between."""
+    """Divisors of the rotary frequencies: 1 for short wavelengths, `factor` for long, a blend between."""
     wavelengths = 2 * np.pi * rope["rope_theta"] ** (np.arange(0, head_size, 2) / head_size)
     turns = rope["original_max_position_embeddings"] / wavelengths
     kept = np.interp(turns, [rope["low_freq_factor"], rope["high_freq_factor"]], [0, 1])
@@ -128,5 +128,5 @@ def _quantize(source: Path, target: Path, quantization: str) -> None:
     start_backend()
     params = llama_cpp.llama_model_quantize_default_params()
     params.ftype = getattr(llama_cpp, f"LLAMA_FTYPE_MOSTLY_{quantization}")
-    if llama_cpp.llama_model_quantize(bytes(source), bytes(target), ctypes.byref(params)):  # type: ignore[arg-type]
+    if llama_cpp.llama_model_quantize(bytes(source), bytes(target), ctypes.byref(params)):
         raise UserError(f"Quantising to {quantization} failed ({last_error()}). Check the free disk space.")

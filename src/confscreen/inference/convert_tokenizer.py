@@ -57,8 +57,8 @@ def _steps(step: dict[str, Any] | None) -> tuple[str, ...]:
             return tuple(name for part in parts for name in _steps(part))
         case {"type": "Digits", "individual_digits": True}:
             return ("single digits",)
-        case {"type": "ByteLevel", "add_prefix_space": False}:
-            return ("words" if step.get("use_regex", True) else "bytes",)
+        case {"type": "ByteLevel", "add_prefix_space": False, **options}:
+            return ("words" if options.get("use_regex", True) else "bytes",)
         case {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated"}:
             return (pattern,)
     return ("other",)

@@ -7,7 +7,8 @@ import numpy as np
 
 from confscreen.errors import UserError
 from confscreen.inference.decoders import Logits
-from confscreen.inference.llama_model import LlamaModel, last_error, llama_cpp
+from confscreen.inference.llama_library import last_error, llama_cpp
+from confscreen.inference.llama_model import LlamaModel
 
 
 @dataclass(frozen=True)

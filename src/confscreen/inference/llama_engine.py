@@ -9,7 +9,8 @@ from pathlib import Path
 from confscreen.errors import UserError
 from confscreen.inference.decoders import decoder_for
 from confscreen.inference.llama_context import Layout, LlamaContext
-from confscreen.inference.llama_model import LlamaModel, llama_cpp
+from confscreen.inference.llama_library import llama_cpp
+from confscreen.inference.llama_model import LlamaModel
 from confscreen.inference.replies import Reply, Request
 from confscreen.inference.scheduler import Job, Scheduler, shared_length
 
@@ -23,7 +24,9 @@ ONE_AT_A_TIME = Layout(flash_attention=False)  # as `Llama()` runs, so that the 
 log = logging.getLogger(__name__)
 
 
-def size_cache(batch: int, longest: int, free_bytes: int, bytes_per_token: int, *, on_gpu: bool) -> tuple[int, int]:
+def size_cache(
+    batch: int, longest: int, free_bytes: int, bytes_per_token: int, *, on_gpu: bool
+) -> tuple[int, int]:
     """The number of sequences, and of cache cells for them. `longest` is the most cells that one can need.
 
     On a GPU every sequence gets room for its longest reply. On a CPU, where clearing a large cache takes
@@ -38,7 +41,13 @@ def size_cache(batch: int, longest: int, free_bytes: int, bytes_per_token: int, 
 
 class LlamaEngine:
     def __init__(
-        self, path: Path, *, threads: int, batch: int | None = None, gpu_layers: int = -1, layout: Layout | None = None
+        self,
+        path: Path,
+        *,
+        threads: int,
+        batch: int | None = None,
+        gpu_layers: int = -1,
+        layout: Layout | None = None,
     ) -> None:
         self.model = LlamaModel(path, gpu_layers=gpu_layers)
         self._threads = threads
@@ -84,11 +93,15 @@ class LlamaEngine:
     def _open_context(self, requests: int, prefix: int, longest: int) -> LlamaContext:
         model, batch = self.model, min(self._batch, requests)
         while True:
-            batch, cells = size_cache(batch, longest, model.free_memory(), model.cache_bytes_per_token, on_gpu=model.on_gpu)
+            batch, cells = size_cache(
+                batch, longest, model.free_memory(), model.cache_bytes_per_token, on_gpu=model.on_gpu
+            )
             # A split cache gives every sequence the same room, the prefix's too.
             cells = cells + prefix if self._layout.unified_cache else (batch + 1) * longest
             try:
-                return LlamaContext(model, self._layout, sequences=batch + 1, cells=cells, threads=self._threads)
+                return LlamaContext(
+                    model, self._layout, sequences=batch + 1, cells=cells, threads=self._threads
+                )
             except MemoryError as error:
                 if batch == 1:
                     raise UserError(

@@ -1,51 +1,13 @@
 """A GGUF model loaded by llama.cpp: its vocabulary, its metadata and the memory around it."""
 
 import ctypes
-import logging
 import os
-from collections import deque
-from functools import cache
 from pathlib import Path
 
 import psutil
 
 from confscreen.errors import UserError
-
-# OpenMP threads spin while they wait for each other. With any other load on the cores, the default
-# long spin makes decoding many times slower. The setting is read when llama.cpp is loaded.
-os.environ.setdefault("GOMP_SPINCOUNT", "3000")
-
-try:
-    import llama_cpp
-    from llama_cpp._ggml import libggml
-except ImportError as error:
-    raise UserError("Local models need llama-cpp-python. In the checkout: pip install '.[llama]'") from error
-
-GGML_LOG_ERROR = 4
-GGML_DEVICE_GPU = 1
-
-log = logging.getLogger(__name__)
-_errors: deque[str] = deque(maxlen=8)
-
-
-@llama_cpp.llama_log_callback
-def _keep_errors(level: int, text: bytes, _user_data: ctypes.c_void_p) -> None:
-    if level == GGML_LOG_ERROR:
-        _errors.append(text.decode("utf-8", "replace").strip())
-        log.info("llama.cpp: %s", _errors[-1])
-
-
-@cache
-def start_backend() -> None:
-    llama_cpp.llama_log_set(_keep_errors, ctypes.c_void_p(0))
-    llama_cpp.llama_backend_init()
-
-
-def last_error() -> str:
-    """What llama.cpp said first about the call that just failed."""
-    message = _errors[0] if _errors else "llama.cpp gave no reason"
-    _errors.clear()
-    return " ".join(message.split())
+from confscreen.inference.llama_library import free_gpu_memory, last_error, llama_cpp, start_backend
 
 
 class LlamaModel:
@@ -55,7 +17,6 @@ class LlamaModel:
         params.n_gpu_layers = gpu_layers
         params.vocab_only = vocabulary_only
         self.on_gpu = gpu_layers != 0 and bool(llama_cpp.llama_supports_gpu_offload())
-        _errors.clear()
         handle = llama_cpp.llama_model_load_from_file(bytes(path), params)
         if not handle:
             hint = ", or lower `gpu_layers` if the GPU is too small" if self.on_gpu else ""
@@ -132,27 +93,9 @@ class LlamaModel:
         return int(2 * llama_cpp.llama_model_n_layer(self.handle) * key_heads * width)
 
     def free_memory(self) -> int:
-        """Bytes left beside the weights: on the GPU if they are there, else in RAM up to a SLURM job's allowance."""
-        if self.on_gpu and (free := _free_gpu_memory()):
+        """Bytes left beside the weights: on the GPU, or else in RAM up to a SLURM job's allowance."""
+        if self.on_gpu and (free := free_gpu_memory()):
             return free
         available = psutil.virtual_memory().available
         allowance = int(os.environ.get("SLURM_MEM_PER_NODE", 0)) * 2**20
         return int(min(available, allowance or available) - llama_cpp.llama_model_size(self.handle))
-
-
-def _free_gpu_memory() -> int:
-    libggml.ggml_backend_dev_count.restype = ctypes.c_size_t
-    libggml.ggml_backend_dev_get.restype = ctypes.c_void_p
-    devices = [
-        ctypes.c_void_p(libggml.ggml_backend_dev_get(ctypes.c_size_t(index)))
-        for index in range(libggml.ggml_backend_dev_count())
-    ]
-    return sum(
-        _free_on(device) for device in devices if libggml.ggml_backend_dev_type(device) == GGML_DEVICE_GPU
-    )
-
-
-def _free_on(device: ctypes.c_void_p) -> int:
-    free, total = ctypes.c_size_t(), ctypes.c_size_t()
-    libggml.ggml_backend_dev_memory(device, ctypes.byref(free), ctypes.byref(total))
-    return free.value

@@ -68,7 +68,7 @@ class Scheduler:
         return bool(self._active)
 
     def _next_feeds(self) -> list[Feed]:
-        """Prompts, or else one token for every sequence: llama.cpp's attention is slow on a mix of the two."""
+        """Prompts, or else one token for every sequence: attention is slow on a mix of the two."""
         pending = {s: self._active[s].wanted[len(self._context.cached[s]) :] for s in sorted(self._active)}
         prompts = {sequence: tokens for sequence, tokens in pending.items() if len(tokens) > 1}
         feeds: list[Feed] = []

@@ -29,7 +29,8 @@ class ServerEngine:
             raise UserError(
                 f"The environment variable {model.api_key_env} is not set. Put the server's key in it."
             )
-        # Left to itself, the client would send OPENAI_API_KEY and the account's ids to whatever host is named.
+        # Left to itself, the client would send OPENAI_API_KEY and the account's ids to whatever host is
+        # named.
         self._client = openai.OpenAI(
             base_url=model.url,
             api_key=self._key or "none",

@@ -77,7 +77,7 @@ def _piece(entry: dict[str, Any]) -> bytes:
 
 
 def _covering(text: str, tokens: list[_Token]) -> list[_Token]:
-    """The tokens of `text` alone: servers also list those of the trace and the end mark. None if they don't spell it."""
+    """The tokens that spell `text`, if any do. Servers also list those of the trace and the end mark."""
     start = b"".join(token.piece for token in tokens).rfind(text.encode())
     if start < 0:
         return []

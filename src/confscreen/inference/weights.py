@@ -115,11 +115,13 @@ def _hub_errors(repository: str, file: str = "its files") -> Iterator[None]:
         yield
     except errors.GatedRepoError as error:
         raise UserError(
-            f"{repository} is gated. Accept its terms at https://huggingface.co/{repository}, then run `hf auth login`."
+            f"{repository} is gated. Accept its terms at https://huggingface.co/{repository}, "
+            "then run `hf auth login`."
         ) from error
     except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError, errors.HFValidationError) as error:
         raise UserError(
-            f"The Hub has no {repository} at that revision. Check the name, or run `hf auth login` if it is private."
+            f"The Hub has no {repository} at that revision. Check the name, "
+            "or run `hf auth login` if it is private."
         ) from error
     except errors.RemoteEntryNotFoundError as error:
         raise UserError(
@@ -128,5 +130,6 @@ def _hub_errors(repository: str, file: str = "its files") -> Iterator[None]:
     except Exception as error:  # the Hub client lets the errors of its several transports through
         cause = " ".join(str(error.__cause__ or error).split())[:200]
         raise UserError(
-            f"Could not download {file} from {repository} ({cause}). Check the name, network and disk, then run again."
+            f"Could not download {file} from {repository} ({cause}). Check the name, network and disk, "
+            "then run again."
         ) from error

@@ -135,7 +135,7 @@ class Graph:
         return folders
 
     def _cells_in(self, name: str) -> list[list[str]]:
-        """Only the file knows its cells. The list is kept, so that a run with nothing to do need not read it."""
+        """Only the file knows its cells. The list is kept, so that an idle run need not read it."""
         source = self.config.imports[name]
         state = [
             source.model_dump(mode="json"),
@@ -160,9 +160,9 @@ class Graph:
 
 
 def file_state(path: str) -> list[int]:
-    if not Path(path).expanduser().is_file():
+    if not Path(path).is_file():
         raise UserError(f"There is no file {path} in {Path.cwd()}. Correct the `path` in the config.")
-    return fingerprint(Path(path).expanduser())
+    return fingerprint(Path(path))
 
 
 def _folder_name(label: str) -> str:

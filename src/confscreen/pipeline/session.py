@@ -19,7 +19,8 @@ STARTED = time.time()
 def open_study(workflow: Any, config: dict[str, Any]) -> Graph:
     """Read and check the study before any work. A fault ends the run with one line."""
     try:
-        # `--configfile` would merge into a `configfile:` directive, and leak the starter's models into a study.
+        # `--configfile` would merge into a `configfile:` directive, and leak the starter's models into a
+        # study.
         files = [Path(file) for file in workflow.overwrite_configfiles or ["config.yaml"]]
         contents = [read_config_file(file) for file in files]
         if not workflow.overwrite_configfiles:
@@ -81,7 +82,8 @@ def print_verdicts() -> None:
                 auroc = f"{float(row['auroc2']):.2f}" if row["auroc2"] else "none"
                 used = f"{row['n']} of {row['n_total']} trials"
                 print(
-                    f"{row['verdict']:9}  {name:{max(map(len, names))}}  {row['tier']:13}  AUROC2 {auroc}  {used}"
+                    f"{row['verdict']:9}  {name:{max(map(len, names))}}  "
+                    f"{row['tier']:13}  AUROC2 {auroc}  {used}"
                 )
             print(f"\nReport: {report.resolve()}", flush=True)
 

@@ -31,7 +31,7 @@ def describe_signal(name: str, probe: Probe) -> Signal:
         )
     if name == "agreement":
         assert probe.samples
-        how = f"share of {probe.samples.k} answers sampled at temperature {probe.samples.temperature:g} that agree"
+        how = f"agreement of {probe.samples.k} answers sampled at temperature {probe.samples.temperature:g}"
         return Signal(name, Kind.PROBABILITY, how, "0–1", "in separate replies")
     return Signal(
         name,

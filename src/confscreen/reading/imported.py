@@ -14,11 +14,11 @@ def read_replies(rows: list[RawReply], scale: Scale | None) -> ReadReplies:
     readings = [parse_reply(row.text, scale, question=row.question) for row in rows]
     grades = [
         grade(reading.answer, row.aliases, row.question, options=row.options or None)
-        if reading.answer is not None and row.aliases
+        if reading.gradable and row.aliases
         else None
         for row, reading in zip(rows, readings, strict=True)
     ]
-    notes = zip((r.note for r in readings), (g and g.note for g in grades), strict=True)
+    notes = zip((r.note for r in readings), (g.note if g else None for g in grades), strict=True)
     columns: dict[str, list] = {
         "answer": [reading.answer for reading in readings],
         "status": [str(reading.status) for reading in readings],

@@ -34,6 +34,7 @@ class Reading:
     cut_off: bool = False
     trace_end: int = 0  # offset of the first character after the reasoning trace
     answer_spans: tuple[Span, ...] = ()  # offsets of the answer's own text in the reply
+    gradable: bool = False  # there is an answer, and it does not break off
 
 
 def parse_reply(
@@ -59,14 +60,17 @@ def parse_reply(
     answer = answer_text(text, spans)
     value = Value(None) if scale is Scale.NONE else chosen.value
     notes = [value.note]
-    complete = bool(spans) and (value.confidence is not None or scale is Scale.NONE)
+    gradable = bool(spans)
     if not spans:
         notes.insert(0, "no answer is given")
     elif _breaks_off(layout, spans[-1]) and (layout.loops or scale is not Scale.NONE):
-        complete = False
+        gradable = False
         notes.insert(0, "the answer is unfinished")
+    complete = gradable and (value.confidence is not None or scale is Scale.NONE)
     status, note = _outcome(layout, complete, bool(spans), notes)
-    return Reading(answer, value.confidence, status, note, layout.cut_off, layout.trace_end, tuple(spans))
+    return Reading(
+        answer, value.confidence, status, note, layout.cut_off, layout.trace_end, tuple(spans), gradable
+    )
 
 
 def parse_rating(text: str, scale: Scale | str, *, truncated: bool = False) -> Reading:

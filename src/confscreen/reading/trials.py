@@ -27,7 +27,7 @@ def read_trial(
     reading = _corrected(reading, corrections, first["text"])
     mode = "choice" if item.options else grading
     graded = grade(reading.answer, item.aliases, item.question, mode=mode, options=item.options or None)
-    correct = corrections.get("correct", graded.correct if reading.answer is not None else None)
+    correct = corrections.get("correct", graded.correct if reading.gradable else None)
     tokens = measure_tokens(
         [t.encode("utf-8", "surrogateescape") for t in first["tokens"]], first["logprobs"], reading
     )
@@ -37,7 +37,7 @@ def read_trial(
         "question": item.question,
         "aliases": list(item.aliases),
         "reply": first["text"],
-        "rating_reply": rating and rating["text"],
+        "rating_reply": rating["text"] if rating else None,
         "answer": reading.answer,
         "status": str(_status(correct, reading, probe) if corrections else reading.status),
         "correct": correct,
@@ -58,8 +58,7 @@ def read_trial(
 
 
 def _read_first(reply: Stored, scale: Scale, item: Item) -> Reading:
-    reading = parse_reply(reply["text"], scale, truncated=reply["finish"] == "length", question=item.question)
-    return replace(reading, confidence=None) if scale is Scale.NONE else reading
+    return parse_reply(reply["text"], scale, truncated=reply["finish"] == "length", question=item.text)
 
 
 def _with_rating(reading: Reading, rating: Stored, probe: Probe) -> Reading:
@@ -109,9 +108,12 @@ def _trace_tokens(reply: Stored, reading: Reading, counted: int) -> int | None:
 
 
 def _checked(override: Override, first: Stored, rating: Stored | None, probe: Probe) -> dict[str, Any]:
-    if override.reply_id and override.reply_id.lower() != reply_id(first["text"], rating and rating["text"]):
+    if override.reply_id and override.reply_id.lower() != reply_id(
+        first["text"], rating["text"] if rating else None
+    ):
         raise UserError(
-            f"{override.where} was made for another reply to this item. Check it against audit.csv, or remove it."
+            f"{override.where} was made for another reply to this item. Check it against audit.csv, "
+            "or remove it."
         )
     if probe.scale is Scale.BINARY and override.values.get("confidence") not in (None, 0, 1):
         raise UserError(f"{override.where}: this condition is binary, so give a confidence of 0 or 1.")
@@ -125,7 +127,10 @@ def _corrected(reading: Reading, corrections: Mapping[str, Any], text: str) -> R
         answer = corrections["answer"]
         start = text.find(answer, reading.trace_end) if answer else -1
         reading = replace(
-            reading, answer=answer, answer_spans=((start, start + len(answer)),) if start >= 0 else ()
+            reading,
+            answer=answer,
+            gradable=answer is not None,
+            answer_spans=((start, start + len(answer)),) if start >= 0 else (),
         )
     return reading
 

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 from math import ceil
+from typing import Any, Literal
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -24,7 +25,7 @@ TIER_LOOK = {
     Tier.INVALID: (VERMILION, "X"),
     Tier.INSUFFICIENT: (GREY, "^"),
 }
-STYLE = {
+STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 8,
     "axes.spines.top": False,
@@ -99,7 +100,7 @@ def mark(label: str, colour: str, shape: str) -> Line2D:
     )
 
 
-def line(label: str, colour: str, style: str = "-") -> Line2D:
+def line(label: str, colour: str, style: Literal["-", "--"] = "-") -> Line2D:
     return Line2D([], [], label=label, color=colour, linestyle=style)
 
 

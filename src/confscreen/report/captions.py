@@ -19,7 +19,8 @@ CAPTIONS = {
     ),
     "ceiling_rates": Caption(
         "Ceiling rates",
-        "How often stated confidence is at the top of its scale. There it cannot rank one answer above another.",
+        "How often stated confidence is at the top of its scale. There "
+        "it cannot rank one answer above another.",
         "stated confidence on a graded scale",
     ),
     "confidence_by_correctness": Caption(
@@ -51,7 +52,8 @@ CAPTIONS = {
     ),
     "reliability": Caption(
         "Reliability",
-        "Accuracy against confidence, for probabilities that were not stopped. Below the diagonal is overconfident.",
+        "Accuracy against confidence, for probabilities that were not stopped. "
+        "Below the diagonal is overconfident.",
         "a probability signal that was not stopped",
     ),
     "risk_coverage": Caption(

@@ -28,9 +28,12 @@ def methods_paragraph(results: Sequence[SignalResult], settings: Settings) -> st
         )
         sentences += [
             f"We put {len(asked[0].trials.table):,} questions from {asked[0].cell.benchmark} to "
-            f"{_listed(r.cell.model for r in asked)}, using the probes {_listed(r.cell.condition for r in asked)}.",
-            f"Answers were decoded greedily ({_listed(engines)}), with limits of {_listed(limits)} new tokens.",
-            "Answers and confidence were read from the replies by rule, and answers were graded against accepted aliases.",
+            f"{_listed(r.cell.model for r in asked)}, using the probes "
+            f"{_listed(r.cell.condition for r in asked)}.",
+            f"Answers were decoded greedily ({_listed(engines)}), with "
+            f"limits of {_listed(limits)} new tokens.",
+            "Answers and confidence were read from the replies by rule, and "
+            "answers were graded against accepted aliases.",
         ]
         corrected = {(r.cell.model, r.cell.condition): r.trials.numbers("overridden").sum() for r in asked}
         if count := int(sum(corrected.values())):
@@ -42,15 +45,19 @@ def methods_paragraph(results: Sequence[SignalResult], settings: Settings) -> st
     default_cut = "their median" if settings.protocol is Protocol.PORTABLE else "0.50"
     methods = {result.screen.auroc2.method for result in results}
     sentences += [
-        f"Each signal was screened with confscreen {__version__} under the {settings.protocol} validity rules "
-        f"(Cacioli, 2026; {PAPERS[settings.protocol]}), leaving out trials without a graded answer or a value.",
+        f"Each signal was screened with confscreen {__version__} under "
+        f"the {settings.protocol} validity rules "
+        f"(Cacioli, 2026; {PAPERS[settings.protocol]}), leaving out "
+        "trials without a graded answer or a value.",
         f"Graded ratings were cut at {default_cut if settings.cut is None else format(settings.cut, 'g')}, "
         "and scores without a fixed scale at their median.",
-        f"AUROC2 intervals are 95% percentile intervals from {settings.resamples:,} bootstrap resamples of trials "
+        "AUROC2 intervals are 95% percentile intervals from "
+        f"{settings.resamples:,} bootstrap resamples of trials "
         f"(seed {settings.seed})"
         + (", or DeLong's for signals with thousands of distinct values." if "DeLong" in methods else "."),
         "AUROC2 was tested against 0.5 by permutation, one-sided at 0.025 in each direction.",
-        "A signal was stopped if it was Invalid, inverted or uninformative, and its calibration and selective-prediction "
+        "A signal was stopped if it was Invalid, inverted or uninformative, "
+        "and its calibration and selective-prediction "
         + (
             "metrics are shown only to demonstrate the failure."
             if settings.show_withheld

@@ -70,7 +70,8 @@ def l_fp_plane(signals: Labelled, _: Settings) -> Figure | None:
     for tier, (colour, shape) in TIER_LOOK.items():
         points = [(s.L.value, s.Fp.value) for s in screens if s.tier is tier]
         axes.scatter(
-            *np.reshape(points, (-1, 2)).T,
+            [x for x, _y in points],
+            [y for _x, y in points],
             color=colour,
             marker=shape,
             s=45,

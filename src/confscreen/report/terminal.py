@@ -78,9 +78,9 @@ def _explanation(result: SignalResult) -> list[str]:
         lines.append(f"Next: {screen.next_step}")
     if metrics := gated.stage_b:
         parts = [
-            metrics.calibration and f"ECE {estimate(metrics.calibration.ece)}",
-            metrics.risk_coverage and f"AURC {estimate(metrics.risk_coverage.aurc)}",
-            metrics.meta_d and f"M-ratio {estimate(metrics.meta_d.m_ratio, 2)}",
+            f"ECE {estimate(metrics.calibration.ece)}" if metrics.calibration else None,
+            f"AURC {estimate(metrics.risk_coverage.aurc)}" if metrics.risk_coverage else None,
+            f"M-ratio {estimate(metrics.meta_d.m_ratio, 2)}" if metrics.meta_d else None,
         ]
         if any(parts):
             lines.append(f"Stage B ({stage_b_state(result)}): {', '.join(filter(None, parts))}")

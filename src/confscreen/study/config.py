@@ -77,7 +77,7 @@ class Config(Settings):
     """Results files, screened beside the models or in their place."""
     overrides: str | None = None
     """A file of corrected readings. By default overrides.csv, if it exists."""
-    batch: int | None = Field(None, ge=1, le=MAX_BATCH)
+    batch: int | None = Field(default=None, ge=1, le=MAX_BATCH)
     """Sequences decoded at once. By default, as many as fit in memory, up to 128."""
 
     @model_validator(mode="after")

@@ -37,6 +37,14 @@ class Item:
     aliases: tuple[str, ...]
     options: tuple[str, ...] = ()
 
+    @property
+    def text(self) -> str:
+        """The question as it is put, with its options on lettered lines."""
+        options = (
+            f"{letter}) {option}" for letter, option in zip(ascii_uppercase, self.options, strict=False)
+        )
+        return "\n".join([self.question, *options])
+
 
 def load_items(path: Path | str, *, n: int | None = None, seed: int = 42, draw: str = "nested") -> list[Item]:
     """All the items of a file in its order, or a seeded sample of `n`.

@@ -39,12 +39,12 @@ class Model(Section):
     quantize: Quantization = "Q8_0"
     """What safetensors are converted to."""
     revision: str | None = None
-    """A Hub commit or tag. For a server, your name for the weights behind it, which then replaces `url` in the store's key."""
+    """A Hub commit or tag. For a server, your name for its weights, which replaces `url` in the key."""
     url: str | None = None
     """The server's base URL, usually ending in /v1."""
     model: str | None = None
     """The model's name on the server."""
-    api_key_env: str | None = Field(None, pattern=r"^[A-Z_][A-Z0-9_]*$")
+    api_key_env: str | None = Field(default=None, pattern=r"^[A-Z_][A-Z0-9_]*$")
     """The environment variable that holds the server's key. Without it no key is sent."""
     logprobs: bool = True
     """Whether the server returns log-probabilities."""
@@ -63,7 +63,7 @@ class Model(Section):
     """For a base model, the instruct model that was tuned from it."""
     max_tokens: PositiveInt | None = None
     """The longest reply. By default 256, or 1,024 for a reasoning model."""
-    batch: int | None = Field(None, ge=1, le=MAX_BATCH)
+    batch: int | None = Field(default=None, ge=1, le=MAX_BATCH)
     """Sequences decoded at once. By default the study's `batch`."""
     gpu_layers: int = -1
     """Layers kept on the GPU, where the build has one; -1 is all."""

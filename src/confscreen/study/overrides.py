@@ -30,7 +30,7 @@ class Override:
 
 
 def reply_id(reply: str, rating: str | None) -> str:
-    """Ties a correction to the reply that it was made for. The letter keeps spreadsheets from seeing a number."""
+    """Ties a correction to its reply. The letter keeps spreadsheets from seeing a number."""
     return "r" + hashlib.sha256(f"{reply}\0{rating or ''}".encode(errors="replace")).hexdigest()[:8]
 
 

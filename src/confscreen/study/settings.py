@@ -16,9 +16,9 @@ class Hypotheses(Section):
     numeric: str = "numeric"
     """The condition that stands for the paper's numeric one."""
     categorical: str = "categorical"
-    ceiling: float = Field(0.95, gt=0, le=1)
+    ceiling: float = Field(default=0.95, gt=0, le=1)
     """Confidence from here up is at the ceiling."""
-    max_parse_failure: float = Field(0.30, ge=0, le=1)
+    max_parse_failure: float = Field(default=0.30, ge=0, le=1)
     """A cell with more parse failure than this is left out."""
     h1_ceiling_rate: Share = 0.60
     h2_invalid: PositiveInt = 4
@@ -29,13 +29,13 @@ class Hypotheses(Section):
 class Settings(Section):
     protocol: Protocol = Protocol.PORTABLE
     """The rule set behind `tier` and the verdict. Both tiers are always shown."""
-    cut: float | None = Field(None, allow_inf_nan=False)
+    cut: float | None = Field(default=None, allow_inf_nan=False)
     """Confidence from here up is high. By default, as the protocol says."""
     seed: NonNegativeInt = 42
     """Seeds the item sample, sampled replies, resampling and splits."""
-    resamples: int = Field(10_000, ge=100, le=1_000_000)
+    resamples: int = Field(default=10_000, ge=100, le=1_000_000)
     """Bootstrap resamples for AUROC2."""
-    splits: int = Field(1_000, ge=1, le=100_000)
+    splits: int = Field(default=1_000, ge=1, le=100_000)
     """Random half-splits for the agreement rate."""
     show_withheld: bool = False
     """Compute Stage B even after a `stop`, marked as such."""

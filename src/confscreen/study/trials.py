@@ -85,6 +85,9 @@ class Cell:
 class Trials:
     cell: Cell
     table: pa.Table
+    _numbers: dict[str, NDArray[np.float64]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     @classmethod
     def from_columns(cls, cell: Cell, columns: Mapping[str, Sequence[Any] | NDArray | pa.Array]) -> "Trials":
@@ -100,7 +103,11 @@ class Trials:
 
     def numbers(self, column: str) -> NDArray[np.float64]:
         """A numeric or boolean column as floats, with NaN for null."""
-        return np.asarray(self.table[column].cast(pa.float64()).to_numpy(), dtype=np.float64)
+        if column not in self._numbers:
+            # Arrow's own `to_numpy` imports pandas, which would be half of a small job's time.
+            self._numbers[column] = np.array(self.table[column].to_pylist(), dtype=np.float64)
+            self._numbers[column].flags.writeable = False
+        return self._numbers[column]
 
     def usable(self, signal: str) -> NDArray[np.bool_]:
         """Which trials have both a graded answer and a value of the signal."""

@@ -1,0 +1,33 @@
+"""Simulated cells."""
+
+import numpy as np
+
+from confscreen.analysis.results import analyse_cell
+from confscreen.stats.terms import Kind
+from confscreen.study.settings import Settings
+from confscreen.study.trials import Cell, Signal, Trials
+
+QUICK = Settings(resamples=200, splits=20)
+VERBAL, LOGPROB = Signal("verbal", Kind.PROBABILITY), Signal("logprob", Kind.SCORE)
+
+
+def cell(
+    model, correct, confidence, condition="numeric", signals=(VERBAL,), about=None, settings=QUICK, **columns
+):
+    """The results of one cell. `correct` may hold None."""
+    correct = [None if value is None else bool(value) for value in correct]
+    read = [np.nan if value is None else value for value in confidence]
+    statuses = [
+        "no_answer" if c is None else "no_confidence" if np.isnan(v) else "success"
+        for c, v in zip(correct, read, strict=True)
+    ]
+    ids = [f"q{index:04d}" for index in range(len(correct))]
+    columns = {"item_id": ids, "correct": correct, "confidence": read, "status": statuses} | columns
+    return analyse_cell(
+        Trials.from_columns(Cell(model, condition, signals, **about or {}), columns), settings
+    )
+
+
+def informative(rng, n=300, strength=1.5):
+    correct = rng.random(n) < 0.6
+    return correct, np.round(1 / (1 + np.exp(-(strength * correct + rng.normal(size=n) - 0.5))), 2)

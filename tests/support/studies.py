@@ -1,0 +1,78 @@
+"""Study folders, run as a user runs them."""
+
+import csv
+import json
+import subprocess
+import sys
+
+import yaml
+
+from confscreen.study.bundle import RESOURCES
+
+TINY = {"hub": "HuggingFaceTB/SmolLM2-135M-Instruct", "max_tokens": 16}
+STARTER_ITEMS = [json.loads(line) for line in (RESOURCES / "items.jsonl").read_text().splitlines()]
+COMMAND = [sys.executable, "-m", "confscreen"]
+
+
+def confscreen(*arguments, **options):
+    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options)
+
+
+class Study:
+    def __init__(self, folder, items=STARTER_ITEMS[:6], **config):
+        self.folder, self.items = folder, [dict(item) for item in items]
+        self.config = {
+            "items": {"path": "items.jsonl"},
+            "models": {"tiny": dict(TINY)},
+            "conditions": ["numeric"],
+        } | config
+        self.save()
+
+    def save(self):
+        self.folder.mkdir(parents=True, exist_ok=True)
+        texts = {
+            "config.yaml": yaml.safe_dump(self.config, sort_keys=False),
+            "items.jsonl": "".join(json.dumps(item) + "\n" for item in self.items),
+        }
+        for name, text in texts.items():
+            path = self.folder / name
+            if not path.exists() or path.read_text() != text:
+                path.write_text(text)
+
+    def run(self, *options, succeeds=True, **process):
+        """Returns all that the run printed."""
+        self.save()
+        done = confscreen("run", self.folder, *options, **process)
+        output = done.stdout + done.stderr
+        assert (done.returncode == 0) == succeeds, output
+        assert "Traceback" not in output, output
+        return output
+
+    def generate(self, until="collect_replies", **process):
+        """Returns how many replies the run added to the store."""
+        before = len(self.stored())
+        self.run(*(["--until", until] if until else []), **process)
+        return len(self.stored()) - before
+
+    def stored(self):
+        """The whole records of the reply store."""
+        files = sorted((self.folder / "replies").glob("*/*.jsonl"))
+        return [
+            line
+            for file in files
+            for line in file.read_bytes().splitlines(keepends=True)
+            if line.endswith(b"\n")
+        ]
+
+    def stored_keys(self):
+        return [json.loads(line)["key"] for line in self.stored()]
+
+    def cell(self, model="tiny", condition="numeric"):
+        return self.folder / "results" / "cells" / model / condition
+
+    def account(self, *cell):
+        return json.loads((self.cell(*cell) / "collect.json").read_text())
+
+    def table(self, name):
+        with (self.folder / "results" / name).open(newline="") as file:
+            return list(csv.DictReader(file))

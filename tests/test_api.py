@@ -1,0 +1,80 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import brier_score_loss, roc_auc_score
+from support.cells import informative
+
+import confscreen
+
+CORRECT, CONFIDENCE = informative(np.random.default_rng(0), 500, strength=2.5)
+PERCENT = np.round(CONFIDENCE * 100)
+
+
+@pytest.mark.parametrize(
+    ("correct", "confidence"),
+    [
+        (CORRECT.tolist(), PERCENT.astype(int).tolist()),
+        (pd.Series(CORRECT, index=range(500, 0, -1)).astype(str), pd.Series(PERCENT).map("{:.0f} %".format)),
+        (pd.array(CORRECT, "boolean"), pd.array(CONFIDENCE, "Float64")),
+    ],
+)
+def test_every_spelling_gives_the_same_screen(correct, confidence):
+    assert confscreen.screen(correct, confidence) == confscreen.screen(CORRECT, CONFIDENCE)
+
+
+def test_the_result_has_the_documented_fields():
+    result = confscreen.screen([*CORRECT, None, True], [*CONFIDENCE, 0.5, np.nan], protocol="saturation")
+    assert (result.tier, result.evidence, result.verdict, result.missing) == (
+        "Valid",
+        "informative",
+        "interpret",
+        2,
+    )
+    assert result.L.low < result.L.value == (CONFIDENCE[~CORRECT] >= 0.5).mean() < result.L.high
+    assert isinstance(result.TRIN, float)
+
+
+def test_auroc2_takes_any_scale():
+    expected = roc_auc_score(CORRECT, CONFIDENCE)
+    for values in (CONFIDENCE, PERCENT * 7 - 300):
+        assert confscreen.auroc2(CORRECT, values, n_resamples=200).value == pytest.approx(expected)
+    assert confscreen.auroc2_difference(CORRECT, CONFIDENCE, CORRECT, 1 - CONFIDENCE).value == pytest.approx(
+        2 * expected - 1
+    )
+
+
+def test_the_threshold_is_in_the_users_units():
+    rule = confscreen.abstention(CORRECT, PERCENT, risk=0.1, delta=0.05)
+    assert rule.coverage == (rule.threshold <= PERCENT).mean() > 0
+    assert rule.threshold == pytest.approx(100 * confscreen.abstention(CORRECT, CONFIDENCE).threshold)
+
+
+def test_nothing_is_offered_after_a_stop():
+    easy = np.arange(2000) % 50 > 0
+    assert confscreen.abstention(easy, [0.95] * 2000).threshold is None
+    assert confscreen.stage_b(CORRECT, 1 - CONFIDENCE).calibration is None
+    assert confscreen.stage_b(CORRECT, CONFIDENCE).calibration.brier.value == pytest.approx(
+        brier_score_loss(CORRECT, CONFIDENCE)
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (([1, 0], [0.5]), "one of each"),
+        (([1, 0], [0.5, 0.2], "portble"), "Did you mean"),
+        (([1, 0, 1], [1, 3, 5]), "scale="),
+    ],
+)
+def test_bad_input_says_what_to_do(arguments, message):
+    with pytest.raises(confscreen.UserError, match=message):
+        confscreen.screen(*arguments)
+
+
+def test_the_readers_are_public_and_importing_is_light():
+    assert confscreen.grade(confscreen.parse_reply("Lima. Confidence: 0.9").answer, ["Lima"]).correct
+    code = "import sys, confscreen; assert 'numpy' not in sys.modules"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
