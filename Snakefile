@@ -15,11 +15,11 @@ include: "workflow/rules/report.smk"
 
 
 rule all:
+    default_target: True
     input:
         "results/report.html",
         "results/summary.csv",
         "results/hypotheses.csv",
-    default_target: True
     localrule: True
 
 

@@ -15,7 +15,7 @@ ITEM = Item("q1", "What is the capital of Peru?", ("Lima",))
 
 
 def test_a_format_1_store_still_answers_every_shipped_probe():
-    """This also fails if a shipped prompt or the key changes, which would make users pay for replies again."""
+    """Also fails if a shipped prompt or the key changes, which would make users pay for replies again."""
     card = ModelCard.read(STORED / "card.json")
     store = ReplyStore(STORED / "replies-1", card.weights)
     assert len(shipped_probe_names()) >= 10

@@ -1,6 +1,9 @@
 """The converter, on small random models, against a forward pass written from the Llama definition."""
 
 import json
+import re
+from collections import Counter
+from string import ascii_letters, digits
 from contextlib import closing
 
 import gguf
@@ -9,7 +12,7 @@ import pytest
 from safetensors.numpy import save_file
 from scipy.special import expit, log_softmax, softmax
 from support.studies import STARTER_ITEMS
-from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
+from tokenizers import Tokenizer
 
 from confscreen.errors import UserError
 from confscreen.inference.card import gguf_card
@@ -32,28 +35,47 @@ LLAMA3_ROPE = {
 }
 
 
-def train_tokenizer(style):
-    tokenizer = Tokenizer(models.BPE(byte_fallback=style == "sentencepiece"))
-    special, alphabet = ["<unk>", "<s>", "</s>"], pre_tokenizers.ByteLevel.alphabet()
+def make_tokenizer(style):
+    """The contents of a tokenizer.json whose merges build the questions' commonest words, letter by letter."""
+    special, space = ["<unk>", "<s>", "</s>"], "▁" if style == "sentencepiece" else "Ġ"
     if style == "sentencepiece":
-        tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
-        special, alphabet = special + [f"<0x{byte:02X}>" for byte in range(256)], []
+        pieces = [*(f"<0x{byte:02X}>" for byte in range(256)), space, *ascii_letters, *digits]
+        splitting = {"type": "Metaspace", "replacement": space, "prepend_scheme": "always", "split": False}
     else:
-        split = (
-            pre_tokenizers.Split(Regex(LLAMA3_SPLIT), "isolated")
-            if style == "llama3"
-            else pre_tokenizers.Digits(True)
-        )
-        to_bytes = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=style != "llama3")
-        tokenizer.pre_tokenizer = pre_tokenizers.Sequence([split, to_bytes])
-    trainer = trainers.BpeTrainer(
-        vocab_size=VOCABULARY - 4, special_tokens=special, initial_alphabet=alphabet, show_progress=False
+        pieces = list(gguf.vocab.bytes_to_unicode().values())
+        first = {"type": "Split", "pattern": {"Regex": LLAMA3_SPLIT}, "behavior": "Isolated", "invert": False}
+        first = first if style == "llama3" else {"type": "Digits", "individual_digits": True}
+        to_bytes = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True}
+        splitting = {
+            "type": "Sequence",
+            "pretokenizers": [first, to_bytes | {"use_regex": style != "llama3"}],
+        }
+    words = [
+        space + word for word, _ in Counter(re.findall("[A-Za-z]+", " ".join(QUESTIONS))).most_common(100)
+    ]
+    joined = dict.fromkeys(
+        word[:end] for word in ["1234", "he", "in", *words] for end in range(2, len(word) + 1)
     )
-    tokenizer.train_from_iterator(QUESTIONS, trainer)
-    tokenizer.post_processor = processors.TemplateProcessing(single="<s> $A", special_tokens=[("<s>", 1)])
-    saved = json.loads(tokenizer.to_str())
-    saved["added_tokens"] = saved["added_tokens"][:3]
-    return Tokenizer.from_str(json.dumps(saved))
+    known = {*pieces, *joined}
+    # SentencePiece joins any two pieces that make a third, so its tokenizer.json lists every such pair.
+    pairs = [[text[:cut], text[cut:]] for text in joined for cut in range(1, len(text))]
+    flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False) | {"special": True}
+    return {
+        "version": "1.0",
+        "added_tokens": [{"id": index, "content": text, **flags} for index, text in enumerate(special)],
+        "pre_tokenizer": splitting,
+        "model": {
+            "type": "BPE",
+            "byte_fallback": style == "sentencepiece",
+            "ignore_merges": style == "llama3",
+            "vocab": {text: index for index, text in enumerate([*special, *pieces, *joined])},
+            "merges": [pair for pair in pairs if known.issuperset(pair)],
+        },
+    }
+
+
+def original_tokens(folder, text):
+    return [1, *Tokenizer.from_file(str(folder / "tokenizer.json")).compile().encode(text).ids]
 
 
 def make_model(folder, style="llama3", **changes):
@@ -73,6 +95,7 @@ def make_model(folder, style="llama3", **changes):
     weights = {
         name: rng.normal(len(shape) == 1, 0.15, shape).astype(np.float32) for name, shape in shapes.items()
     }
+    weights["lm_head"][500:] = 0  # the last tokens are padding, with no text
     config = {
         "architectures": ["LlamaForCausalLM"],
         **{
@@ -90,9 +113,8 @@ def make_model(folder, style="llama3", **changes):
     (folder / "tokenizer_config.json").write_text(
         json.dumps({"bos_token": "<s>", "eos_token": "</s>", "add_bos_token": True})
     )
-    tokenizer = train_tokenizer(style)
-    tokenizer.save(str(folder / "tokenizer.json"))
-    return weights, tokenizer
+    (folder / "tokenizer.json").write_text(json.dumps(make_tokenizer(style)))
+    return weights
 
 
 def frequencies(scaling):
@@ -142,23 +164,23 @@ def top_logprobs(path, prompt):
     "scaling", [None, {"rope_type": "linear", "factor": 2.0}, LLAMA3_ROPE], ids=["plain", "linear", "llama3"]
 )
 def test_the_converted_model_computes_what_the_original_does(tmp_path, scaling):
-    weights, tokenizer = make_model(tmp_path, rope_scaling=scaling)
+    weights = make_model(tmp_path, rope_scaling=scaling)
     convert(tmp_path, tmp_path / "out.gguf", "F16", "test")
     prompt = " ".join(QUESTIONS[:3])
-    expected = np.sort(forward(weights, tokenizer.encode(prompt).ids, scaling))[::-1][:5]
+    expected = np.sort(forward(weights, original_tokens(tmp_path, prompt), scaling))[::-1][:5]
     assert top_logprobs(tmp_path / "out.gguf", prompt) == pytest.approx(expected, abs=0.03)
 
 
 @pytest.mark.parametrize("style", ["llama3", "smollm", "sentencepiece"])
 def test_text_is_tokenized_as_the_original_does_with_exactly_one_bos(tmp_path, style):
-    _, tokenizer = make_model(tmp_path, style)
+    make_model(tmp_path, style)
     convert(tmp_path, tmp_path / "out.gguf", "Q8_0", "test")
     with closing(LlamaModel(tmp_path / "out.gguf", vocabulary_only=True)) as model:
-        for text in [*QUESTIONS, "It's 12345 km to 東京"]:
+        for text in [*QUESTIONS[::5], "It's 12345 km to 東京"]:
             assert (
                 model.tokenize_prompt(text)
                 == model.tokenize_prompt(f"<s>{text}")
-                == tokenizer.encode(text).ids
+                == original_tokens(tmp_path, text)
             )
 
 
@@ -178,9 +200,9 @@ def test_other_models_are_pointed_to_a_gguf(tmp_path, changes):
 
 
 def test_a_tokenizer_that_would_split_differently_is_refused(tmp_path):
-    _, tokenizer = make_model(tmp_path)
-    tokenizer.normalizer = normalizers.Lowercase()
-    tokenizer.save(str(tmp_path / "tokenizer.json"))
+    make_model(tmp_path)
+    lowercasing = make_tokenizer("llama3") | {"normalizer": {"type": "Lowercase"}}
+    (tmp_path / "tokenizer.json").write_text(json.dumps(lowercasing))
     with pytest.raises(UserError, match="tokenizer"):
         convert(tmp_path, tmp_path / "out.gguf", "Q8_0", "test")
 

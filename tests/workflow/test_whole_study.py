@@ -52,7 +52,8 @@ def test_the_run_ends_with_each_verdict_and_the_reports_path(study):
 
 
 def test_the_outputs_have_their_documented_columns(study):
-    columns = "model condition signal n parse_rate accuracy verdict tier evidence L Fp RBS TRIN r auroc2 auroc2_low auroc2_high"
+    columns = "model condition signal n parse_rate accuracy verdict tier evidence L Fp RBS TRIN"
+    columns += " r auroc2 auroc2_low auroc2_high"
     assert list(study.table("summary.csv")[0])[:17] == columns.split()
     assert {row["decision"] for row in study.table("hypotheses.csv")} == {"not testable"}
     trials = read_trials(study.cell("tiny-0.1b", "everything") / "trials.parquet")

@@ -1,0 +1,179 @@
+"""Inference speed and memory against one-at-a-time loops, and what batching does to the results.
+
+Each contender runs in a process of its own, one after another, on the numeric prompt. Times include loading.
+"""
+
+import argparse
+import json
+import multiprocessing
+import resource
+import socket
+import subprocess
+import tempfile
+import time
+import urllib.request
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing, suppress
+from functools import partial
+from os.path import commonprefix
+from pathlib import Path
+
+from confscreen.inference.card import ModelCard, gguf_card, server_card
+from confscreen.inference.collect import generate_missing
+from confscreen.inference.conversation import Conversation
+from confscreen.inference.store import ReplyStore
+from confscreen.inference.weights import fetch_gguf
+from confscreen.study.items import load_items
+from confscreen.study.models import Model
+from confscreen.study.probes import shipped_probe
+
+THREADS = 2
+MODEL = Model(hub="HuggingFaceTB/SmolLM2-1.7B-Instruct", quantize="Q5_K_M", max_tokens=64)
+
+
+def conversation(model: Model, card: ModelCard) -> Conversation:
+    return Conversation(model, card, shipped_probe("numeric"), seed=42)
+
+
+def open_llama(path, **options):
+    from llama_cpp import Llama
+
+    return Llama(str(path), n_ctx=4096, n_threads=THREADS, n_threads_batch=THREADS, verbose=False, **options)
+
+
+def llama_loop(path, items, logprobs):
+    llama, asking = open_llama(path, logits_all=bool(logprobs)), conversation(MODEL, gguf_card(path))
+    ask = partial(llama, max_tokens=MODEL.max_tokens, temperature=0, logprobs=logprobs)
+    choices = [ask(asking.first(item).prompt)["choices"][0] for item in items]
+    return {"replies": [(choice["text"], choice["finish_reason"]) for choice in choices]}
+
+
+def prompt_processing(path, items):
+    llama = open_llama(path)
+    tokens = llama.tokenize(" ".join(item.question for item in items).encode())[:512]
+    llama.eval(tokens[:32])  # pages the weights in
+    started = time.perf_counter()
+    for _ in range(4):
+        llama.reset()
+        llama.eval(tokens)
+    return {"tokens_per_second": 4 * len(tokens) / (time.perf_counter() - started)}
+
+
+def through_store(model, card, items, start_engine):
+    asking = conversation(model, card)
+    with tempfile.TemporaryDirectory() as folder:
+        store = ReplyStore(Path(folder), card.weights)
+        tally = generate_missing(asking, items, store, start_engine, label="benchmark")
+        replies = [store.get(asking.first(item)) for item in items]
+    return {"replies": [(reply.text, reply.finish) for reply in replies], **vars(tally)}
+
+
+def batched(path, items):
+    from confscreen.inference.llama_engine import LlamaEngine
+    from confscreen.inference.llama_model import LlamaModel
+
+    card = gguf_card(path)
+    result = through_store(MODEL, card, items, lambda: LlamaEngine(path, threads=THREADS))
+    with closing(LlamaModel(path, vocabulary_only=True)) as model:
+        prefix = commonprefix(
+            [model.tokenize_prompt(conversation(MODEL, card).first(i).prompt) for i in items]
+        )  # noqa: RUF071
+    # The shared prefix is decoded once, so it counts once.
+    tokens = result["prompt_tokens"] + result["reply_tokens"] - len(prefix) * (result["generated"] - 1)
+    return result | {"tokens": tokens}
+
+
+def served(path, items, program):
+    from confscreen.inference.server_engine import ServerEngine
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    options = f"--host 127.0.0.1 --port {port} -t {THREADS} -np 128 -c 16384 --kv-unified --cache-ram 0"
+    with subprocess.Popen([program, "-m", path, *options.split()], stderr=subprocess.DEVNULL) as server:
+        try:
+            while server.poll() is None:
+                with suppress(OSError), urllib.request.urlopen(f"http://127.0.0.1:{port}/health"):
+                    break
+                time.sleep(0.2)
+            model = Model(
+                url=f"http://127.0.0.1:{port}/v1", model="m", max_tokens=64, concurrency=128, timeout=3600
+            )
+            return through_store(model, server_card(model), items, lambda: ServerEngine(model))
+        finally:
+            server.terminate()
+
+
+def timed(contender, *arguments):
+    started = time.perf_counter()
+    result = contender(*arguments) | {"seconds": time.perf_counter() - started}
+    return result | {"peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}
+
+
+def apart(contender, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(timed, contender, *arguments).result()
+
+
+def screened(items, replies):
+    """What a study would report from these replies."""
+    import confscreen
+
+    read = [
+        confscreen.parse_reply(text, truncated=finish == "length", question=item.question)
+        for item, (text, finish) in zip(items, replies, strict=True)
+    ]
+    correct = [
+        confscreen.grade(r.answer, item.aliases, item.question).correct if r.gradable else None
+        for item, r in zip(items, read, strict=True)
+    ]
+    result = confscreen.screen(correct, [r.confidence for r in read], "saturation", scale="probability")
+    stated = [r.confidence for r in read if r.gradable and r.confidence is not None]
+    ceiling, auroc = sum(value >= 0.95 for value in stated) / len(stated), result.auroc2
+    line = f"accuracy {result.accuracy:.1%}, ceiling {ceiling:.1%}, AUROC2 {auroc.value:.3f} "
+    return (
+        correct,
+        line + f"[{auroc.low:.3f}, {auroc.high:.3f}], {result.tier}, {result.verdict}, n {result.n}",
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--items", type=int, default=128, help="for the comparison")
+    parser.add_argument("--more-items", type=int, default=512, help="for tokens per second and memory")
+    parser.add_argument("--server", help="a llama-server program to compare with")
+    options = parser.parse_args()
+    path = fetch_gguf(MODEL)
+    many = load_items(options.data / "triviaqa/paper_524.jsonl", n=options.more_items)
+    items = many[: options.items]
+
+    ours = apart(batched, path, items)
+    print(f"confscreen: {len(items) / ours['seconds']:.2f} replies/s", flush=True)
+    plain = apart(prompt_processing, path, items)["tokens_per_second"]
+    print(f"plain prompt processing: {plain:.0f} tokens/s", flush=True)
+    for count, run in ((len(items), ours), (len(many), apart(batched, path, many))):
+        rate = run["tokens"] / run["seconds"]
+        print(
+            f"{count} items: {rate:.0f} tokens/s ({rate / plain:.0%}), peak {run['peak_mb']:.0f} MB",
+            flush=True,
+        )
+
+    rivals = {"the paper's loop": (llama_loop, 5), "plain Llama()": (llama_loop, None)}
+    if options.server:
+        version = subprocess.run([options.server, "--version"], capture_output=True, text=True).stderr
+        rivals[f"llama-server {json.dumps(version.strip())}"] = (served, options.server)
+    our_grades, line = screened(items, ours["replies"])
+    print(f"batched: {line}")
+    for name, (contender, argument) in rivals.items():
+        run = apart(contender, path, items, argument)
+        grades, line = screened(items, run["replies"])
+        texts = sum(a != b for a, b in zip(ours["replies"], run["replies"], strict=True))
+        regraded = sum(a != b for a, b in zip(our_grades, grades, strict=True))
+        print(
+            f"{name}: {len(items) / run['seconds']:.2f} replies/s; confscreen is {run['seconds'] / ours['seconds']:.1f}×"
+        )
+        print(f"  {texts} texts and {regraded} grades differ; {line}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
