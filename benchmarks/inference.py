@@ -15,7 +15,6 @@ import urllib.request
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing, suppress
 from functools import partial
-from os.path import commonprefix
 from pathlib import Path
 
 from confscreen.inference.card import ModelCard, gguf_card, server_card
@@ -71,15 +70,16 @@ def through_store(model, card, items, start_engine):
 def batched(path, items):
     from confscreen.inference.llama_engine import LlamaEngine
     from confscreen.inference.llama_model import LlamaModel
+    from confscreen.inference.scheduler import shared_length
 
     card = gguf_card(path)
     result = through_store(MODEL, card, items, lambda: LlamaEngine(path, threads=THREADS))
     with closing(LlamaModel(path, vocabulary_only=True)) as model:
-        prefix = commonprefix(
+        prefix = shared_length(
             [model.tokenize_prompt(conversation(MODEL, card).first(i).prompt) for i in items]
-        )  # noqa: RUF071
+        )
     # The shared prefix is decoded once, so it counts once.
-    tokens = result["prompt_tokens"] + result["reply_tokens"] - len(prefix) * (result["generated"] - 1)
+    tokens = result["prompt_tokens"] + result["reply_tokens"] - prefix * (result["generated"] - 1)
     return result | {"tokens": tokens}
 
 
@@ -170,7 +170,8 @@ def main():
         texts = sum(a != b for a, b in zip(ours["replies"], run["replies"], strict=True))
         regraded = sum(a != b for a, b in zip(our_grades, grades, strict=True))
         print(
-            f"{name}: {len(items) / run['seconds']:.2f} replies/s; confscreen is {run['seconds'] / ours['seconds']:.1f}×"
+            f"{name}: {len(items) / run['seconds']:.2f} replies/s; confscreen "
+            f"is {run['seconds'] / ours['seconds']:.1f}×"
         )
         print(f"  {texts} texts and {regraded} grades differ; {line}", flush=True)
 

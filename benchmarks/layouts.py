@@ -1,4 +1,4 @@
-"""Speed of llama.cpp's cache and attention settings, and whether any makes a reply independent of its batch."""
+"""Speed of cache and attention settings, and whether any makes a reply independent of its batch."""
 
 import argparse
 import os

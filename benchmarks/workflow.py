@@ -37,7 +37,8 @@ def fill_store(folder, config, data, rng):
             for item in load_items(config.items.path):
                 text = texts.get(item.question, "No idea.")
                 if condition == "categorical":
-                    text = f"{rng.choice([item.aliases[0], 'Xyzzy'])}\n{rng.choice(['Likely', 'Unlikely', 'Almost certain'])}"
+                    answer = rng.choice([item.aliases[0], "Xyzzy"])
+                    text = f"{answer}\n{rng.choice(['Likely', 'Unlikely', 'Almost certain'])}"
                 tokens = re.findall(r"\s*\S+|\s+", text)
                 logprobs = (-rng.exponential(size=len(tokens))).tolist()
                 tops = [[(token, value)] * 5 for token, value in zip(tokens, logprobs, strict=True)]

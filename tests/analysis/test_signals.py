@@ -3,6 +3,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 from support.cells import LOGPROB, QUICK, VERBAL, cell, informative
 
+from confscreen.analysis.across import find
 from confscreen.analysis.pairing import compare, compare_all
 from confscreen.analysis.recommend import recommend
 from confscreen.analysis.signals import first_half
@@ -80,3 +81,21 @@ def test_noise_is_not_recommended(rng):
     correct = rng.random(300) < 0.5
     (advice,) = recommend([r for n in range(6) for r in cell("m", correct, rng.random(300), f"c{n}")], QUICK)
     assert (advice.selection.recommended, advice.abstention) == (None, None)
+
+
+@pytest.mark.parametrize(("files", "paired"), [(("a.csv", "a.csv"), 1), (("a.csv", "b.csv"), 0)])
+def test_counters_pair_only_within_one_file(rng, files, paired):
+    ids = list(map(str, range(300)))
+    results = [
+        cell("m", *informative(rng), f"c{n}", about={"source": f}, item_id=ids)[0]
+        for n, f in enumerate(files)
+    ]
+    assert len(compare_all(results, QUICK)) == len(recommend(results, QUICK)) == paired
+
+
+def test_a_signal_that_conditions_share_counts_once_in_criterion_validation(rng):
+    trials = informative(rng)
+    (tier,) = find(
+        [*cell("m", *trials, "a"), *cell("m", *trials, "b"), *cell("n", *trials)], QUICK
+    ).criterion.tiers
+    assert tier.n_cells == 2

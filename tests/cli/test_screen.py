@@ -155,3 +155,11 @@ def test_the_atlas_gives_its_published_values(screen, shared_data):
     assert (
         np.median([abs(float(ours[a]) - float(theirs[b])) for ours, theirs in pairs for a, b in ends]) < 0.01
     )
+
+
+def test_replies_that_may_hold_ratings_are_not_taken_for_percents(screen, tmp_path):
+    (tmp_path / "r.csv").write_text(
+        "reply,gold\n" + "".join(f"Lima. Confidence: {n},Lima\n" for n in range(2, 11))
+    )
+    assert "row 2: most replies" in screen(tmp_path / "r.csv", status=2)
+    assert records(screen(tmp_path / "r.csv", "--scale", "percent", "--format", "csv"))[0]["cut"] == "0.06"

@@ -83,4 +83,12 @@ def test_a_reasoning_model_rates_in_free_text_without_its_trace():
 def test_a_server_weighs_only_ratings_that_their_first_token_tells_apart():
     assert "weighted" in conversation(probe=shipped_probe("p_true"), **SERVER).signals
     assert "weighted" not in conversation(probe=shipped_probe("two_turn_numeric"), **SERVER).signals
-    assert json.loads(conversation(**SERVER).first(ITEM).prompt)[1] == {"role": "user", "content": "Why {x}?"}
+    assert json.loads(conversation(None, **SERVER).first(ITEM).prompt)[1] == {
+        "role": "user",
+        "content": "Why {x}?",
+    }
+
+
+def test_a_template_that_opens_a_trace_makes_a_reasoning_model():
+    thinking = conversation(TURNS + "[assistant]<think>\n", shipped_probe("short_answer"))
+    assert (thinking.role, thinking.first(ITEM).decoding.max_tokens) == ("reasoning", 1024)

@@ -3,8 +3,8 @@
 import json
 import re
 from collections import Counter
-from string import ascii_letters, digits
 from contextlib import closing
+from string import ascii_letters, digits
 
 import gguf
 import numpy as np
@@ -15,7 +15,7 @@ from support.studies import STARTER_ITEMS
 from tokenizers import Tokenizer
 
 from confscreen.errors import UserError
-from confscreen.inference.card import gguf_card
+from confscreen.inference.card import gguf_card, local_card
 from confscreen.inference.convert import convert
 from confscreen.inference.convert_tokenizer import LLAMA3_SPLIT
 from confscreen.inference.llama_engine import LlamaEngine
@@ -36,7 +36,7 @@ LLAMA3_ROPE = {
 
 
 def make_tokenizer(style):
-    """The contents of a tokenizer.json whose merges build the questions' commonest words, letter by letter."""
+    """A tokenizer.json whose merges build the questions' commonest words, letter by letter."""
     special, space = ["<unk>", "<s>", "</s>"], "▁" if style == "sentencepiece" else "Ġ"
     if style == "sentencepiece":
         pieces = [*(f"<0x{byte:02X}>" for byte in range(256)), space, *ascii_letters, *digits]
@@ -213,6 +213,21 @@ def test_a_folder_is_converted_once(tmp_path, monkeypatch):
     first = fetch_gguf(Model(path=str(tmp_path / "model")))
     written = first.stat().st_mtime_ns
     assert fetch_gguf(Model(path=str(tmp_path / "model"))).stat().st_mtime_ns == written
+
+
+def test_a_converted_model_is_known_by_its_source(tmp_path, monkeypatch):
+    def weights(cache, **options):
+        monkeypatch.setenv("CONFSCREEN_CACHE", str(tmp_path / cache))
+        model = Model(path=str(tmp_path / "model"), **options)
+        with fetch_gguf(model).open("ab") as file:
+            file.write(cache.encode())  # as if this machine wrote other bytes
+        return local_card(model, fetch_gguf(model)).weights
+
+    make_model(tmp_path / "model")
+    here = weights("here")
+    assert weights("there") == here != weights("here", quantize="F16")
+    make_model(tmp_path / "model", rope_theta=5.0)
+    assert weights("here") != here
 
 
 def test_a_split_gguf_is_loaded_and_hashed_whole(tmp_path, monkeypatch):

@@ -147,6 +147,14 @@ def test_an_over_long_item_is_named(tiny_gguf):
         )
 
 
+def test_a_longrope_model_keeps_its_short_context_in_a_batch(tiny_gguf, monkeypatch):
+    phi = {"general.architecture": "phi3", "phi3.rope.scaling.original_context_length": "512"}
+    with closing(LlamaEngine(tiny_gguf, threads=2)) as engine:
+        monkeypatch.setattr(engine.model, "metadata", phi.get)
+        with closing(engine._open_context(requests=100, prefix=20, longest=300)) as context:
+            assert context.cells == 512
+
+
 def test_a_9b_model_with_1024_new_tokens_fits_a_16_gb_card():
     weights, per_token, longest = 6.65e9, 2 * 42 * 8 * (256 + 256), 1024 + 200  # Gemma 2 9B at Q5_K_M
     batch, cells = size_cache(128, longest, int(15.5e9 - weights), per_token, on_gpu=True)

@@ -154,3 +154,10 @@ def test_choices_are_weighed_by_the_first_tokens_alternatives():
     assert read_completion(body, ("False", "True"), True, {}).choice_probabilities == pytest.approx(
         {"True": 0.75, "False": 0.25}
     )
+
+
+@pytest.mark.parametrize(("text", "weighed"), [("** False **", {"False": 1, "True": 0}), ("Yes, true", {})])
+def test_leftover_probability_is_not_taken_for_a_rating(text, weighed):
+    body = completion(text)
+    body["choices"][0]["logprobs"]["content"][0]["top_logprobs"].append({"token": "True", "logprob": -9})
+    assert read_completion(body, ("False", "True"), True, {}).choice_probabilities == weighed

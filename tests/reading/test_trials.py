@@ -10,8 +10,9 @@ from confscreen.reading.cells import read_cell
 from confscreen.reading.trials import read_trial
 from confscreen.study.items import Item
 from confscreen.study.overrides import load_overrides
-from confscreen.study.probes import shipped_probe
+from confscreen.study.probes import Probe, shipped_probe
 from confscreen.study.records import csv_text
+from confscreen.study.roles import Role
 from confscreen.study.trials import Cell
 
 ITEM = Item("-1", "What is the capital of Peru?", ("Lima",))
@@ -21,9 +22,10 @@ def stored(text, finish="stop", **fields):
     return vars(Reply(text, finish, prompt_tokens=10, reply_tokens=2, **fields))
 
 
-def trial(probe, first, rating=None, samples=(), item=ITEM):
+def trial(probe, first, rating=None, samples=(), item=ITEM, role=Role.INSTRUCT):
+    probe = shipped_probe(probe) if isinstance(probe, str) else probe
     return read_trial(
-        item, {"first": first, "rating": rating, "samples": list(samples)}, shipped_probe(probe), "words"
+        item, {"first": first, "rating": rating, "samples": list(samples)}, probe, role, "words"
     )
 
 
@@ -124,3 +126,30 @@ def test_an_audit_row_with_its_blanks_filled_in_is_an_override(tmp_path):
 def test_an_override_that_cannot_apply_is_refused(tmp_path, reply, corrections, message):
     with pytest.raises(UserError, match=message):
         corrected(tmp_path, reply, **corrections)
+
+
+@pytest.mark.parametrize("probe", ["numeric", "short_answer"])
+def test_a_trace_that_the_template_opened_and_the_limit_cut_is_no_answer(probe):
+    tokens = ["I think it's Cusco.", " I'm about 70% confident.", " But wait,"]
+    read = trial(
+        probe, stored("".join(tokens), "length", tokens=tokens, logprobs=[-1] * 3), role=Role.REASONING
+    )
+    assert (read["status"], read["correct"], read["confidence"], read["trace_tokens"]) == (
+        "truncated",
+        None,
+        None,
+        3,
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "confidence"),
+    [("4", 0.75), ("Confidence: 4.", 0.75), ("4/5", None), ("4.5", None), ("Not 5", None)],
+)
+def test_a_probes_own_ratings_keep_their_own_values(text, confidence):
+    probe = Probe(rating={"user": "From 1 to 5?", "choices": {str(n): (n - 1) / 4 for n in range(1, 6)}})
+    assert trial(probe, stored("Lima"), stored(text))["confidence"] == confidence
+
+
+def test_a_leading_point_belongs_to_the_rating():
+    assert trial("two_turn_numeric", stored("Lima"), stored(".9"))["confidence"] == 0.9

@@ -1,5 +1,6 @@
 """What each kind of change makes a real model generate."""
 
+import hashlib
 import os
 import shutil
 
@@ -58,7 +59,8 @@ def test_raising_n_keeps_the_earlier_items(tmp_path):
 def test_weights_replaced_under_the_same_name_regenerate_that_model_only(tmp_path, tiny_gguf):
     study = Study(tmp_path, models={"tiny": TINY, "copy": {"path": "copy.gguf", "max_tokens": 16}})
     copy = shutil.copy2(tiny_gguf, tmp_path / "copy.gguf")
-    assert study.generate() == 6  # the same weights under two names
+    assert study.generate() == 12
+    assert study.account("copy")["weights"] == hashlib.sha256(copy.read_bytes()).hexdigest()
     untouched = written(study)
     with copy.open("r+b") as file:
         file.seek(-2, os.SEEK_END)

@@ -1,6 +1,5 @@
 """A small whole study on a real model: an instruct model, its base model and an imported file."""
 
-import hashlib
 import json
 import re
 import zipfile
@@ -75,9 +74,10 @@ def test_a_base_model_is_asked_once_and_compared_with_its_sibling(study):
     assert study.table("analyses/E-base.csv")[0]["instruct"] == "tiny-0.1b"
 
 
-def test_the_account_names_the_weights_and_the_engine(study, tiny_gguf):
+def test_the_account_names_the_weights_and_the_engine(study):
     account = study.account("tiny-0.1b", "everything")
-    assert account["weights"] == hashlib.sha256(tiny_gguf.read_bytes()).hexdigest()
+    assert account["weights"] != study.account("base")["weights"]
+    assert account["weights"] in (study.folder / "results/report.html").read_text()
     assert (account["generated"], account["engines"][0]["name"]) == (160, "llama-cpp-python")
     assert account["tokens_per_second"] > 0
 

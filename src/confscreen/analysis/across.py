@@ -40,9 +40,7 @@ def find(results: Sequence[SignalResult], settings: Settings) -> Findings:
     return Findings(
         hypotheses=plain_rows(decide_hypotheses(study.figures, settings.hypotheses)),
         analyses=[run_analysis(name, study) for name in ANALYSES],
-        criterion=criterion.criterion(
-            criterion.Cell(r.screen.tier, r.screen.auroc2.value, r.screen.r.value) for r in results
-        ),
+        criterion=_criterion(results),
         comparisons=plain_rows(compare_all(results, settings)),
         recommendations=recommend(results, settings),
     )
@@ -55,3 +53,11 @@ def run_analysis(name: str, study: Study) -> Analysis:
     except Unsupported as lack:
         return Analysis(name, title, [], str(lack))
     return Analysis(name, title, rows, None if rows else "no cell has stated confidence")
+
+
+def _criterion(results: Sequence[SignalResult]) -> criterion.Criterion:
+    """Conditions that share a first turn share its log-probability, which counts once."""
+    screens = {
+        (r.cell.model, *(a.tobytes() for a in r.trials.pairs(r.signal.name))): r.screen for r in results
+    }
+    return criterion.criterion(criterion.Cell(s.tier, s.auroc2.value, s.r.value) for s in screens.values())

@@ -62,5 +62,6 @@ def _deployable(recommendation: Recommendation) -> Row:
         "condition": condition,
         "signal": signal,
         "reason": recommendation.selection.reason,
+        "scale": recommendation.scale,
         "abstention": recommendation.abstention,
     }

@@ -9,7 +9,7 @@ import pandas as pd
 
 from confscreen.analysis.estimators import ridge_r2
 from confscreen.analysis.hypotheses import CellFigures, too_many_failures
-from confscreen.analysis.pairing import item_family
+from confscreen.analysis.pairing import item_families
 from confscreen.analysis.results import SignalResult, by_cell
 from confscreen.stats.terms import Kind
 from confscreen.study.roles import Role
@@ -41,11 +41,10 @@ class Study:
     @cached_property
     def all_trials(self) -> pd.DataFrame:
         """Of every cell, base models too."""
-        families: dict[object, int] = {}
+        firsts = [signals[0] for signals in by_cell(self.results)]
         frames = []
-        for first, *_ in by_cell(self.results):
+        for first, family in zip(firsts, item_families(firsts), strict=True):
             frame = first.trials.table.select(COLUMNS).to_pandas()
-            family = families.setdefault(item_family(first), len(families))
             frames.append(
                 frame.assign(
                     model=first.cell.model,

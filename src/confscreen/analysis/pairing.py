@@ -17,16 +17,32 @@ MAX_PAIRS = 120
 PAIRED_RESAMPLES = 2_000
 
 
-def item_family(result: SignalResult) -> Hashable:
-    """Signals of one family may be paired by item id.
+def item_families(results: Sequence[SignalResult]) -> list[int]:
+    """A number for each signal. Those with the same number were measured on the same items, or mostly so."""
+    founders: dict[Hashable, list[tuple[int, SignalResult]]] = {}
+    families = []
+    for index, result in enumerate(results):
+        candidates = founders.setdefault(_id_space(result), [])
+        family = next((number for number, founder in candidates if _overlap(founder, result)), index)
+        if family == index:
+            candidates.append((index, result))
+        families.append(family)
+    return families
 
-    Imported ids often restart in each group, so only cells of the same group are paired.
-    Row numbers pair only with the same rows of the same file.
-    """
-    cell, ids = result.cell, result.trials.table["item_id"]
-    first = ids[0].as_py() if len(ids) else ""
-    rows = (cell.source.partition(": correctness")[0], first) if first.startswith("row ") else None
-    return tuple(cell.group.items()), rows
+
+def _id_space(result: SignalResult) -> Hashable:
+    """Imported ids often restart in each group, and bare counters mean nothing outside their own file."""
+    cell, table = result.cell, result.trials.table
+    sample = table["item_id"].slice(0, 20).to_pylist()
+    counters = table["question"].null_count and all(i.removeprefix("row ").isdigit() for i in sample)
+    return tuple(cell.group.items()), cell.source.partition(": correctness")[0] if counters else None
+
+
+def _overlap(first: SignalResult, second: SignalResult) -> bool:
+    if first.trials is second.trials:
+        return True
+    ours, theirs = map(set, _item_keys([first, second]))
+    return 2 * len(ours & theirs) > min(len(ours), len(theirs))
 
 
 def align(results: Sequence[SignalResult]) -> tuple[list[str], list[tuple[Floats, Floats]]]:
@@ -34,8 +50,7 @@ def align(results: Sequence[SignalResult]) -> tuple[list[str], list[tuple[Floats
 
     An id that stands for different questions in two cells is two items.
     """
-    with_questions = not any(result.trials.table["question"].null_count for result in results)
-    keys = [_item_keys(result, with_questions) for result in results]
+    keys = _item_keys(results)
     positions = {key: index for index, key in enumerate(sorted(set().union(*keys)))}
     aligned = []
     for result, own in zip(results, keys, strict=True):
@@ -49,20 +64,16 @@ def align(results: Sequence[SignalResult]) -> tuple[list[str], list[tuple[Floats
     return list(positions), aligned
 
 
-def _item_keys(result: SignalResult, with_questions: bool) -> list[str]:
-    ids: list[str] = result.trials.table["item_id"].to_pylist()
-    if not with_questions:
-        return ids
-    return [
-        f"{item} {question}"
-        for item, question in zip(ids, result.trials.table["question"].to_pylist(), strict=True)
-    ]
+def _item_keys(results: Sequence[SignalResult]) -> list[list[str]]:
+    tables = [result.trials.table for result in results]
+    columns = (
+        ["item_id"] if any(table["question"].null_count for table in tables) else ["item_id", "question"]
+    )
+    return [list(map(" ".join, zip(*(t[c].to_pylist() for c in columns), strict=True))) for t in tables]
 
 
 def compare(first: SignalResult, second: SignalResult, settings: Settings) -> Row | None:
     """AUROC2 of the first minus that of the second, on the items usable in both. None if there are none."""
-    if item_family(first) != item_family(second):
-        return None
     _, ((correct_a, value_a), (correct_b, value_b)) = align([first, second])
     both = ~np.isnan([correct_a, value_a, correct_b, value_b]).any(axis=0)
     if not both.any():
@@ -94,8 +105,8 @@ def compare_all(results: Sequence[SignalResult], settings: Settings) -> list[Row
     """
     pairs = [
         (b, a)
-        for a, b in combinations(results, 2)
-        if sum(a.names[part] != b.names[part] for part in a.names) == 1 and item_family(a) == item_family(b)
+        for (a, family), (b, other) in combinations(zip(results, item_families(results), strict=True), 2)
+        if family == other and sum(a.names[part] != b.names[part] for part in a.names) == 1
     ]
     if len(pairs) > MAX_PAIRS:
         pairs = list({id(later): (later, earlier) for later, earlier in reversed(pairs)}.values())[::-1]

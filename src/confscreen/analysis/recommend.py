@@ -6,7 +6,7 @@ from math import nan
 
 import numpy as np
 
-from confscreen.analysis.pairing import PAIRED_RESAMPLES, align, item_family
+from confscreen.analysis.pairing import PAIRED_RESAMPLES, align, item_families
 from confscreen.analysis.results import SignalResult
 from confscreen.analysis.signals import abstention_rule, first_half, signal_cut
 from confscreen.stats.abstention import Abstention
@@ -23,6 +23,7 @@ class Recommendation:
     selection: Selection
     signals: dict[str, tuple[str, str]]  # each candidate's condition and signal
     tokens: dict[str, float]  # per item, prompts and replies together
+    scale: str | None  # of the recommended signal, and so of its threshold
     abstention: Abstention | None  # of the recommended signal, from the held-out half alone
 
     def rows(self) -> list[Row]:
@@ -52,8 +53,8 @@ class Recommendation:
 def recommend(results: Sequence[SignalResult], settings: Settings) -> list[Recommendation]:
     """One for each model that has several signals on the same items."""
     rivals: dict[Hashable, list[SignalResult]] = {}
-    for result in results:
-        rivals.setdefault((result.cell.model, item_family(result)), []).append(result)
+    for result, family in zip(results, item_families(results), strict=True):
+        rivals.setdefault((result.cell.model, family), []).append(result)
     return [_recommend(group, settings) for group in rivals.values() if len(group) > 1]
 
 
@@ -79,9 +80,10 @@ def _recommend(results: list[SignalResult], settings: Settings) -> Recommendatio
         n_resamples=min(settings.resamples, PAIRED_RESAMPLES),
         rng=settings.seed,
     )
-    rule = None
+    rule = scale = None
     if selection.recommended:
         winner, candidate = named[selection.recommended]
+        scale = winner.signal.format
         rule = abstention_rule(winner.signal, *candidate.trials(~in_choice), settings)
     return Recommendation(
         model=results[0].cell.model,
@@ -89,6 +91,7 @@ def _recommend(results: list[SignalResult], settings: Settings) -> Recommendatio
         selection=selection,
         signals={name: (result.cell.condition, result.signal.name) for name, (result, _) in named.items()},
         tokens={name: token_cost(result) for name, (result, _) in named.items()},
+        scale=scale,
         abstention=rule,
     )
 

@@ -1,20 +1,19 @@
 """A model's card: enough to build its prompts and find its replies without loading it."""
 
-import hashlib
 import json
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from confscreen.inference.replies import digest
-from confscreen.inference.weights import cache_folder, gguf_parts
-from confscreen.study.files import fingerprint, write_text
+from confscreen.inference.weights import cache_folder, gguf_parts, source_hash_file
+from confscreen.study.files import fingerprint, sha256, write_text
 from confscreen.study.models import Model
 
 
 @dataclass(frozen=True)
 class ModelCard:
-    weights: str  # SHA-256 of the GGUF; for a server, a hash of what identifies the model there
+    weights: str  # SHA-256 of the GGUF, of the safetensors behind it, or of the name on a server
     chat_template: str | None = None
     bos: str = ""
     eos: str = ""
@@ -33,6 +32,12 @@ def server_card(model: Model) -> ModelCard:
     return ModelCard(digest(["server", place, model.model, model.logprobs]))
 
 
+def local_card(model: Model, path: Path) -> ModelCard:
+    """A converted model is known by its source, since quantising may round differently on another machine."""
+    card = gguf_card(path)
+    return replace(card, weights=source_hash_file(path).read_text()) if model.is_converted else card
+
+
 def gguf_card(path: Path) -> ModelCard:
     """Hashing takes seconds per gigabyte, so the card is kept until the file changes."""
     parts = [Path(part) for part in gguf_parts(str(path))]
@@ -49,10 +54,5 @@ def _read_card(parts: list[Path]) -> ModelCard:
     with closing(LlamaModel(parts[0], vocabulary_only=True)) as model:
         bos, eos = (model.piece(token).decode() if token >= 0 else "" for token in (model.bos, model.eos))
         template, billions = model.metadata("tokenizer.chat_template"), round(model.parameters / 1e9, 3)
-    hashes = [_sha256(part) for part in parts]
+    hashes = [sha256(part) for part in parts]
     return ModelCard(hashes[0] if len(parts) == 1 else digest(hashes), template, bos, eos, billions or None)
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -18,15 +18,12 @@ CONTINUATION = Probe(user="Q: {question}\nA:", scale=Scale.NONE)
 
 class Conversation:
     def __init__(self, model: Model, card: ModelCard, probe: Probe, seed: int) -> None:
-        can_chat = bool(model.url or card.chat_template)
-        self.role = model.role or (Role.INSTRUCT if can_chat else Role.BASE)
-        if self.role is not Role.BASE and not can_chat:
-            raise UserError(
-                f"{model.source} has no chat template. Use another GGUF build, or set `role: base`."
-            )
+        if not (model.url or card.chat_template) and model.role not in (None, Role.BASE):
+            raise UserError(f"{model.source} has no chat template. Use another GGUF, or set `role: base`.")
+        self._template = ChatTemplate(card) if card.chat_template and model.role is not Role.BASE else None
+        self.role = model.role or (_apparent_role(self._template) if not model.url else Role.INSTRUCT)
         self.probe = CONTINUATION if self.role is Role.BASE else probe
         self._model, self._seed = model, seed
-        self._template = None if model.url or self.role is Role.BASE else ChatTemplate(card)
         self._choices = self._allowed_ratings()
 
     @property
@@ -77,7 +74,7 @@ class Conversation:
         return Request(prompt, decoding, item_id=item.id)
 
     def _limit(self, own: int | None) -> int:
-        most = self._model.reply_limit
+        most = self._model.max_tokens or (1024 if self.role is Role.REASONING else 256)
         return most if own is None or self.role is Role.REASONING else min(own, most)
 
     def _allowed_ratings(self) -> tuple[str, ...]:
@@ -88,6 +85,13 @@ class Conversation:
         # A server shows only the first token's alternatives, so the first letter must tell choices apart.
         told_apart = len({choice[0].lower() for choice in choices}) == len(choices)
         return choices if not self._model.url or (told_apart and self._model.logprobs) else ()
+
+
+def _apparent_role(template: ChatTemplate | None) -> Role:
+    if template is None:
+        return Role.BASE
+    opens_trace = template.render([{"role": "user", "content": "?"}]).rstrip().endswith("<think>")
+    return Role.REASONING if opens_trace else Role.INSTRUCT
 
 
 def _fill(template: str, item: Item) -> str:

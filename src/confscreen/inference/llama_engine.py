@@ -98,6 +98,8 @@ class LlamaEngine:
             )
             # A split cache gives every sequence the same room, the prefix's too.
             cells = cells + prefix if self._layout.unified_cache else (batch + 1) * longest
+            if model.short_context and longest <= model.short_context:
+                cells = min(cells, model.short_context)
             try:
                 return LlamaContext(
                     model, self._layout, sequences=batch + 1, cells=cells, threads=self._threads

@@ -77,6 +77,13 @@ class LlamaModel:
         return int(llama_cpp.llama_model_n_ctx_train(self.handle))
 
     @property
+    def short_context(self) -> int | None:
+        """A LongRoPE model gets other position factors once its whole cache is larger than this."""
+        architecture = self.metadata("general.architecture") or ""
+        length = self.metadata(f"{architecture}.rope.scaling.original_context_length")
+        return int(length) if length and architecture.startswith(("phi", "minicpm")) else None
+
+    @property
     def is_recurrent(self) -> bool:
         return bool(
             llama_cpp.llama_model_is_recurrent(self.handle) or llama_cpp.llama_model_is_hybrid(self.handle)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from confscreen.inference.card import gguf_card, server_card
+from confscreen.inference.card import local_card, server_card
 from confscreen.inference.collect import turns_of
 from confscreen.inference.conversation import Conversation
 from confscreen.inference.store import ReplyStore
@@ -26,7 +26,7 @@ def plan_model(config: Config, name: str, items: Sequence[Item], store_root: Pat
     """A reply that two conditions share is counted under the first."""
     model = config.model(name)
     path = None if model.url else find_gguf(model)
-    card = server_card(model) if model.url else gguf_card(path) if path else None
+    card = server_card(model) if model.url else local_card(model, path) if path else None
     planned: set[object] = set()
     for condition in config.conditions:
         probe = config.probe(condition)

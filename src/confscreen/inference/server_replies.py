@@ -31,7 +31,7 @@ def read_completion(
     own = _covering(text, tokens)
     return Reply(
         text=text,
-        finish="length" if choice["finish_reason"] == "length" else "stop",
+        finish="length" if choice["finish_reason"] in ("length", "content_filter") else "stop",
         prompt_tokens=usage.get("prompt_tokens"),
         reply_tokens=usage.get("completion_tokens"),
         tokens=[token_text(token.piece) for token in own],
@@ -90,10 +90,15 @@ def _covering(text: str, tokens: list[_Token]) -> list[_Token]:
 
 
 def _weigh(choices: tuple[str, ...], tokens: list[_Token]) -> dict[str, float]:
-    """Each choice's share of the first token's alternatives that begin one."""
-    if not tokens:
+    """Each choice's share of the alternatives for the first word's first token, if that begins a choice."""
+
+    def begins(text: str, choice: str) -> bool:
+        return bool(text.strip()) and choice.lower().startswith(text.strip().lower())
+
+    first = next((token for token in tokens if any(map(str.isalnum, token_text(token.piece)))), None)
+    if first is None or not any(begins(token_text(first.piece), choice) for choice in choices):
         return {}
-    starts = [(text.strip().lower(), exp(value)) for text, value in tokens[0].alternatives if text.strip()]
-    masses = {choice: sum(p for start, p in starts if choice.lower().startswith(start)) for choice in choices}
+    masses = {c: sum(exp(value) for text, value in first.alternatives if begins(text, c)) for c in choices}
     total = sum(masses.values())
-    return {choice: mass / total for choice, mass in masses.items()} if total else {}
+    # Where most of the probability went to other words, the rest says little.
+    return {choice: mass / total for choice, mass in masses.items()} if total > 0.5 else {}

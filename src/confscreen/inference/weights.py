@@ -9,7 +9,7 @@ from pathlib import Path
 
 from confscreen.errors import UserError
 from confscreen.inference.replies import digest
-from confscreen.study.files import fingerprint
+from confscreen.study.files import fingerprint, sha256, write_text
 from confscreen.study.models import Model
 
 SPLIT_SUFFIX = re.compile(r"-\d{5}-of-(\d{5})\.gguf$")
@@ -48,7 +48,7 @@ def find_gguf(model: Model) -> Path | None:
                 try_to_load_from_cache(model.hub, p, revision=model.revision) for p in gguf_parts(model.file)
             ]
         return Path(str(parts[0])) if all(isinstance(part, str) for part in parts) else None
-    if model.path and not Path(model.path).expanduser().is_dir():
+    if model.path and not model.is_converted:
         files = [Path(part).expanduser() for part in gguf_parts(model.path)]
         for file in files:
             if not file.is_file():
@@ -73,8 +73,22 @@ def fetch_gguf(model: Model) -> Path:
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(target.with_suffix(".lock")):
         if not target.is_file():
-            convert(_safetensors_folder(model), target, model.quantize, str(model.hub or model.path))
+            folder = _safetensors_folder(model)
+            files = sorted(
+                [
+                    *folder.glob("model*.safetensors"),
+                    *folder.glob("config.json"),
+                    *folder.glob("tokenizer.json"),
+                ]
+            )
+            write_text(source_hash_file(target), digest([*map(sha256, files), model.quantize]))
+            convert(folder, target, model.quantize, str(model.hub or model.path))
     return target
+
+
+def source_hash_file(converted: Path) -> Path:
+    """Holds a hash of what the GGUF was converted from."""
+    return converted.with_suffix(".source")
 
 
 def _converted_path(model: Model) -> Path:

@@ -6,7 +6,7 @@ from typing import Any
 import psutil
 
 from confscreen.errors import UserError
-from confscreen.inference.card import ModelCard, gguf_card
+from confscreen.inference.card import ModelCard, local_card
 from confscreen.inference.collect import Tally, generate_missing, shard_of
 from confscreen.inference.conversation import Conversation
 from confscreen.inference.replies import Engine
@@ -45,7 +45,7 @@ class Asking:
 
         # The cache may have been cleared, or the file replaced, since the card was made.
         path = fetch_gguf(self.model)
-        if gguf_card(path).weights != self.card.weights:
+        if local_card(self.model, path).weights != self.card.weights:
             raise UserError(f"{path} changed after it was hashed. Delete results/models, and run again.")
         return LlamaEngine(
             path, threads=self._threads, batch=self.model.batch, gpu_layers=self.model.gpu_layers

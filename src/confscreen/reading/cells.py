@@ -52,7 +52,7 @@ def read_cell(
 ) -> Trials:
     by_item = {override.item_id: override for override in overrides}
     rows: list[Mapping[str, Any]] = [
-        read_trial(item, stored, probe, grading, by_item.pop(item.id, None))
+        read_trial(item, stored, probe, cell.role, grading, by_item.pop(item.id, None))
         for item, stored in zip(items, replies, strict=True)
     ]
     for stray in by_item.values():

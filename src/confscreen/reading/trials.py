@@ -1,7 +1,9 @@
 """One item's stored replies, read and graded into a trial."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from confscreen.errors import UserError
@@ -11,18 +13,19 @@ from confscreen.reading.tokens import measure_tokens
 from confscreen.study.items import Item
 from confscreen.study.overrides import Override, reply_id
 from confscreen.study.probes import Probe
+from confscreen.study.roles import Role
 from confscreen.study.scales import Scale
 
 Stored = Mapping[str, Any]  # a reply as the collect step exports it
 
 
 def read_trial(
-    item: Item, replies: Stored, probe: Probe, grading: str, override: Override | None = None
+    item: Item, replies: Stored, probe: Probe, role: Role, grading: str, override: Override | None = None
 ) -> dict[str, Any]:
     first, rating = replies["first"], replies["rating"]
-    reading = _read_first(first, Scale.NONE if probe.rating else probe.scale, item)
+    reading = _read_first(first, probe, item, role)
     if rating:
-        reading = _with_rating(reading, rating, probe)
+        reading = _with_rating(reading, rating, probe, role)
     corrections = _checked(override, first, rating, probe) if override else {}
     reading = _corrected(reading, corrections, first["text"])
     mode = "choice" if item.options else grading
@@ -45,7 +48,9 @@ def read_trial(
         "confidence": reading.confidence,
         "answer_logprob": tokens.answer_logprob,
         "weighted_confidence": _weighted(rating, probe),
-        "agreement": _agreement(reading.answer, replies["samples"], probe, item),
+        "agreement": _agreement(
+            reading.answer, [_read_first(s, probe, item, role).answer for s in replies["samples"]], item
+        ),
         "mean_logprob": tokens.mean_logprob,
         "cut_off": reading.cut_off,
         "overridden": bool(corrections),
@@ -57,18 +62,39 @@ def read_trial(
     }
 
 
-def _read_first(reply: Stored, scale: Scale, item: Item) -> Reading:
-    return parse_reply(reply["text"], scale, truncated=reply["finish"] == "length", question=item.text)
+def _read_first(reply: Stored, probe: Probe, item: Item, role: Role) -> Reading:
+    scale = Scale.NONE if probe.rating else probe.scale
+    return _parsed(reply, role, partial(parse_reply, scale=scale, question=item.text))
 
 
-def _with_rating(reading: Reading, rating: Stored, probe: Probe) -> Reading:
+def _parsed(reply: Stored, role: Role, parse: Callable[..., Reading]) -> Reading:
+    text, truncated = reply["text"], reply["finish"] == "length"
+    reading = parse(text, truncated=truncated)
+    if role is Role.REASONING and truncated and not reading.trace_end and not reply["reasoning"]:
+        # The template opened the trace and the limit cut it, so the reply holds neither tag.
+        return replace(parse(f"<think>{text}", truncated=True), trace_end=len(text))
+    return reading
+
+
+def _with_rating(reading: Reading, rating: Stored, probe: Probe, role: Role) -> Reading:
+    rated = _parsed(rating, role, partial(parse_rating, scale=probe.scale))
+    said = rating["text"][rated.trace_end :].strip(" \n*\"'").rstrip(".").lower()
     values = {choice.lower(): value for choice, value in probe.choices.items()}
-    said = rating["text"].rpartition("</think>")[2].strip(" \n.*\"'").lower()
+    confidence, note = rated.confidence, rated.note
     if rating["finish"] == "stop" and said in values:
-        return replace(reading, confidence=values[said])
-    rated = parse_rating(rating["text"], probe.scale, truncated=rating["finish"] == "length")
-    status = rated.status if reading.status is Status.SUCCESS else reading.status
-    return replace(reading, confidence=rated.confidence, status=status, note=reading.note or rated.note)
+        confidence, note = values[said], None
+    elif probe.rating and probe.rating.choices:
+        # The probe's own ratings may mean anything: 4 of 5 is not 4%.
+        pattern = "|".join(map(re.escape, sorted(values, key=len, reverse=True)))
+        named = {values[choice] for choice in re.findall(rf"(?<![\w.])(?:{pattern})(?!\.?\w)", said)}
+        negated = re.search(r"\bnot\b|n['’]t\b", re.sub(pattern, "", said))
+        if len(named) == 1 and not negated and not rated.cut_off:
+            confidence, note = named.pop(), None
+        elif probe.scale is not Scale.BINARY:
+            confidence, note = None, "the rating is not plainly one of the probe's choices"
+    lack = rated.status if rated.cut_off else Status.NO_CONFIDENCE
+    status = lack if confidence is None and reading.status is Status.SUCCESS else reading.status
+    return replace(reading, confidence=confidence, status=status, note=reading.note or note)
 
 
 def _weighted(rating: Stored | None, probe: Probe) -> float | None:
@@ -78,13 +104,10 @@ def _weighted(rating: Stored | None, probe: Probe) -> float | None:
     return min(1.0, float(sum(values[choice] * p for choice, p in rating["choice_probabilities"].items())))
 
 
-def _agreement(answer: str | None, samples: list[Stored], probe: Probe, item: Item) -> float | None:
+def _agreement(answer: str | None, others: list[str | None], item: Item) -> float | None:
     """A sample with no answer does not agree."""
-    if answer is None or not samples:
+    if answer is None or not others:
         return None
-    others = [
-        _read_first(sample, Scale.NONE if probe.rating else probe.scale, item).answer for sample in samples
-    ]
     if item.options:
         picked = [o for o in item.options if grade(answer, [o], options=item.options).correct]
         return sum(

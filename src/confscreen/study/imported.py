@@ -16,7 +16,7 @@ from confscreen.study.scales import Scale
 from confscreen.study.table import listed
 from confscreen.study.trials import SCHEMA, SIGNAL_COLUMNS, Cell, Signal, Trials
 from confscreen.study.units import LOGPROB, Floats, units_named
-from confscreen.study.values import check_group_scale, read_confidence, read_correctness
+from confscreen.study.values import RATING_TOP, check_group_scale, read_confidence, read_correctness
 
 STATUSES = ("success", "no_confidence", "no_answer")
 NOTES = (None, "the file gives no confidence", "the file gives no correctness")
@@ -48,6 +48,8 @@ def import_trials(layout: Layout, options: ImportOptions, read_replies: ReplyRea
     for whole in groups:
         group, own_ids = identify(layout, whole, ids, options.repeats)
         read = read_replies([replies[row] for row in group.rows], scale) if replies else None
+        if read and wants_confidence and scale is None:
+            _check_not_rating(layout, group, read)
         own = {name: column.take(group.rows) for name, column in columns.items()}
         parts.append((group, own | {"item_id": pa.array(own_ids, pa.string())}, read))
     found = wants_confidence and any(r and not np.isnan(_floats(r, "confidence")).all() for *_, r in parts)
@@ -139,6 +141,18 @@ def _reply_scale(options: ImportOptions) -> Scale | None:
             "Use percent, probability, categorical or binary."
         )
     return Scale(units.name)
+
+
+def _check_not_rating(layout: Layout, group: Group, read: ReadReplies) -> None:
+    """Without the prompt, "Confidence: 8" may be 8% or 8 out of 10."""
+    values = _floats(read, "confidence")
+    small = np.flatnonzero((values > 0) & (values <= RATING_TOP / 100))
+    if read.scale is Scale.PERCENT and 2 * small.size > (values > 0).sum():
+        raise UserError(
+            f"{layout.table.where(group.rows[small[0]])}: most replies of {group} state a confidence of "
+            f"{RATING_TOP} or less. Give --scale percent if those are percents. If they are ratings, "
+            "put them in a column and give --confidence with a --scale such as 1-10."
+        )
 
 
 def _floats(read: ReadReplies, column: str) -> Floats:

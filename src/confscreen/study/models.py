@@ -1,5 +1,6 @@
 """The `models` section of the config."""
 
+from pathlib import Path
 from typing import Literal, Self
 from urllib.parse import urlsplit
 
@@ -55,7 +56,7 @@ class Model(Section):
     retries: NonNegativeInt = 6
     """Further tries after a timeout, a 429 or a server error."""
     role: Role | None = None
-    """By default `instruct`, or `base` for a model with no chat template."""
+    """By default `instruct`, `base` without a chat template, or `reasoning` if that opens a trace."""
     family: str | None = None
     billions: PositiveFloat | None = None
     """Parameter count. By default, that of the weights."""
@@ -102,14 +103,14 @@ class Model(Section):
         return self
 
     @property
+    def is_converted(self) -> bool:
+        return bool(self.hub and not self.file) or bool(self.path and Path(self.path).expanduser().is_dir())
+
+    @property
     def source(self) -> str:
         """For provenance."""
         if self.url:
             return f"{self.model} at {self.url}"
         place = "/".join(filter(None, (self.hub or self.path, self.file)))
-        converted = "" if place.lower().endswith(".gguf") else f", converted to {self.quantize}"
+        converted = f", converted to {self.quantize}" if self.is_converted else ""
         return place + (f" at {self.revision}" if self.revision else "") + converted
-
-    @property
-    def reply_limit(self) -> int:
-        return self.max_tokens or (1024 if self.role is Role.REASONING else 256)
