@@ -63,15 +63,21 @@ def test_one_at_a_time_matches_llama(tiny_gguf, prompts, reference):
             assert sum(token in theirs for token, _ in ours) >= 4  # Llama() spells special tokens as ""
 
 
+@pytest.mark.parametrize("samples", [0, 4], ids=["greedy", "sampled"])
 @pytest.mark.parametrize("cells", [None, 130], ids=["room for all", "replies outgrow the cache"])
-def test_batched_replies_belong_to_their_own_prompts(tiny_gguf, prompts, reference, monkeypatch, cells):
+def test_batched_replies_belong_to_their_own_prompts(
+    tiny_gguf, prompts, reference, monkeypatch, cells, samples
+):
     """Batching changes rounding, so each reply is scored by Llama() instead of compared with its text."""
     if cells:
         monkeypatch.setattr(llama_engine, "size_cache", lambda batch, *_, **__: (batch, cells))
-    replies = generate(tiny_gguf, [Request(prompt, Decoding(32)) for prompt in prompts], batch=8)
+    sampled = [
+        Request(p, Decoding(16, temperature=0.7, seed=1), n) for p in prompts[:4] for n in range(samples)
+    ]
+    requests = sampled or [Request(prompt, Decoding(32)) for prompt in prompts]
     errors = []
-    for prompt, reply in zip(prompts, replies, strict=True):
-        asked = reference.tokenize(prompt.encode(), special=True)
+    for request, reply in zip(requests, generate(tiny_gguf, requests, batch=8), strict=True):
+        asked = reference.tokenize(request.prompt.encode(), special=True)
         said = [
             t
             for piece in reply.tokens
@@ -82,11 +88,25 @@ def test_batched_replies_belong_to_their_own_prompts(tiny_gguf, prompts, referen
     assert max(errors) < 0.15
 
 
-def test_the_shared_prefix_is_decoded_once_and_slots_are_refilled(tiny_gguf, prompts, monkeypatch):
+@pytest.fixture
+def passes(monkeypatch):
     passes, decode = [], LlamaContext.decode
     monkeypatch.setattr(
         LlamaContext, "decode", lambda self, feeds: passes.append(feeds) or decode(self, feeds)
     )
+    return passes
+
+
+def test_samples_of_one_prompt_read_it_once(tiny_gguf, prompts, passes):
+    decoding = Decoding(1, temperature=1.0, seed=1)
+    replies = generate(tiny_gguf, [Request(prompt, decoding, n) for prompt in prompts[:2] for n in range(5)])
+    (prefix,), own = passes
+    assert sorted(len(prefix.tokens) + len(feed.tokens) for feed in own) == sorted(
+        reply.prompt_tokens for reply in replies[::5]
+    )
+
+
+def test_the_shared_prefix_is_decoded_once_and_slots_are_refilled(tiny_gguf, prompts, passes):
     requests = [
         Request(prompt, Decoding(20 if index else 2))
         for index, prompt in enumerate(sorted(prompts, key=len)[::-1][:5])

@@ -38,14 +38,25 @@ class Scheduler:
         for start in range(0, len(self._prefix), context.step_tokens):
             context.decode([Feed(self._slots, self._prefix[start : start + context.step_tokens], False)])
         while self._fill_slots():
-            for sequence, logits in context.decode(self._next_feeds()).items():
-                job = self._active[sequence]
-                try:
-                    job.wanted = job.decoder.send(logits)
-                except StopIteration as finished:
-                    yield self._release(sequence).request, finished.value
-                else:
-                    context.rewind(sequence, shared_length([job.wanted[:-1], context.cached[sequence]]))
+            twins = self._twins()
+            for leader, logits in context.decode(self._next_feeds(twins)).items():
+                for twin in twins[leader]:
+                    context.copy(leader, twin)
+                for sequence in (leader, *twins[leader]):
+                    job = self._active[sequence]
+                    try:
+                        job.wanted = job.decoder.send(logits)
+                    except StopIteration as finished:
+                        yield self._release(sequence).request, finished.value
+                    else:
+                        context.rewind(sequence, shared_length([job.wanted[:-1], context.cached[sequence]]))
+
+    def _twins(self) -> dict[int, list[int]]:
+        """Each sequence to decode, and those that want the same tokens, as samples of one prompt often do."""
+        alike: dict[tuple[int, ...], list[int]] = {}
+        for sequence in sorted(self._active):
+            alike.setdefault(tuple(self._active[sequence].wanted), []).append(sequence)
+        return {leader: others for leader, *others in alike.values()}
 
     def _fill_slots(self) -> bool:
         """Make the active jobs fit the cache. False once there are none left."""
@@ -67,9 +78,9 @@ class Scheduler:
             self._context.copy(self._slots, sequence)
         return bool(self._active)
 
-    def _next_feeds(self) -> list[Feed]:
+    def _next_feeds(self, sequences: Iterable[int]) -> list[Feed]:
         """Prompts, or else one token for every sequence: attention is slow on a mix of the two."""
-        pending = {s: self._active[s].wanted[len(self._context.cached[s]) :] for s in sorted(self._active)}
+        pending = {s: self._active[s].wanted[len(self._context.cached[s]) :] for s in sequences}
         prompts = {sequence: tokens for sequence, tokens in pending.items() if len(tokens) > 1}
         feeds: list[Feed] = []
         room = self._context.step_tokens
