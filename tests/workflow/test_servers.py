@@ -21,7 +21,7 @@ from confscreen.study.trials import read_trials
 def test_real_reasoning_replies_go_through_the_workflow(tmp_path, shared_data):
     rows = map(json.loads, (shared_data / "replies/public.jsonl").read_bytes().splitlines())
     rows = {
-        r["question"].strip(): r
+        " ".join(r["question"].split()): r
         for r in rows
         if r["model"].startswith("DeepSeek-R1") and "</think>" in r["response"]
     }
