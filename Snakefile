@@ -1,5 +1,5 @@
 from confscreen.pipeline.graph import cell_folder, code_hash, file_state
-from confscreen.pipeline.session import open_study, print_failures, print_verdicts
+from confscreen.pipeline.lifecycle import open_study, print_failures, print_verdicts
 
 study = open_study(workflow, config)
 

@@ -33,7 +33,11 @@ def kill_group(run):
     family = psutil.Process(run.pid).children(recursive=True)
     os.killpg(run.pid, signal.SIGKILL)
     run.wait()
-    for process in family:
+    wait_for_end(family)
+
+
+def wait_for_end(processes):
+    for process in processes:
         with suppress(psutil.NoSuchProcess):
             while process.status() != psutil.STATUS_ZOMBIE:
                 time.sleep(0.01)
@@ -79,6 +83,23 @@ def test_the_same_command_goes_on_after(tmp_path, fault):
     assert_each_stored_once(study)
 
 
+def test_a_job_that_outlives_its_run_leaves_a_later_runs_results_alone(tmp_path):
+    study = Study(tmp_path, STARTER_ITEMS[:12], models=SLOW)
+    run = start(study)
+    wait_for_replies(study, run, 1)
+    os.killpg(run.pid, signal.SIGSTOP)
+    orphans = psutil.Process(run.pid).children(recursive=True)
+    run.kill()
+    run.wait()
+    try:
+        study.config["probes"] = {"numeric": {"system": "Be brief."}}
+        study.generate()
+    finally:
+        os.killpg(run.pid, signal.SIGCONT)
+    wait_for_end(orphans)
+    assert (len(study.stored()), study.account()["probe"]["system"]) == (24, "Be brief.")
+
+
 def test_two_runs_at_once(tmp_path):
     study = Study(tmp_path / "one", STARTER_ITEMS[:60], models=SLOW)
     other = Study(tmp_path / "other", STARTER_ITEMS[:60], models=SLOW)
@@ -88,6 +109,7 @@ def test_two_runs_at_once(tmp_path):
     os.killpg(run.pid, signal.SIGSTOP)
     try:
         assert "Another run is at work" in study.run(succeeds=False)
+        assert "collect_replies" in study.run("--dry-run")
         sharing = start(other)
         time.sleep(4)
     finally:

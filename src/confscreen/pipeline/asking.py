@@ -1,5 +1,6 @@
 """A collect job: one cell's model, probe, items and store, put together from the rule's params."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from confscreen.inference.conversation import Conversation
 from confscreen.inference.replies import Engine
 from confscreen.inference.store import STORE_FOLDER, ReplyStore
 from confscreen.inference.weights import fetch_gguf
+from confscreen.pipeline.job import RUN_PID
 from confscreen.study.items import read_items
 from confscreen.study.models import Model
 from confscreen.study.probes import Probe
@@ -32,9 +34,13 @@ class Asking:
     def generate(self, shard: int = 1, shards: int = 1) -> Tally:
         items = shard_of(self.items, shard - 1, shards)
         part = f"{shard}-of-{shards}"
-        return generate_missing(
+        tally = generate_missing(
             self.conversation, items, self.store, self._start_engine, label=self._label, part=part
         )
+        # A job that outlived its run must not write over the results of a later run with another config.
+        if not psutil.pid_exists(int(os.environ.get(RUN_PID, os.getpid()))):
+            raise UserError("The run that started this job was killed. The job's replies are stored.")
+        return tally
 
     def _start_engine(self) -> Engine:
         if self.model.url:

@@ -8,6 +8,8 @@ from typing import Any
 
 from confscreen.errors import UserError
 
+RUN_PID = "CONFSCREEN_RUN_PID"  # the variable that names the Snakemake process behind a job
+
 log = logging.getLogger("confscreen")
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from confscreen.errors import UserError
 from confscreen.pipeline.graph import STATE_FOLDER, Graph
+from confscreen.pipeline.job import RUN_PID
 from confscreen.study.bundle import PACKAGE
 from confscreen.study.config import read_config_file, validate_config
 
@@ -19,18 +20,18 @@ STARTED = time.time()
 def open_study(workflow: Any, config: dict[str, Any]) -> Graph:
     """Read and check the study before any work. A fault ends the run with one line."""
     try:
-        # `--configfile` would merge into a `configfile:` directive, and leak the starter's models into a
-        # study.
+        # With a `configfile:` directive, the starter's models would leak into a `--configfile` study.
         files = [Path(file) for file in workflow.overwrite_configfiles or ["config.yaml"]]
         contents = [read_config_file(file) for file in files]
         if not workflow.overwrite_configfiles:
             config.update(_merged(contents[0], config))
         graph = Graph(validate_config(config, files[-1].name))
         graph.items()
-        if workflow.is_main_process and workflow.executor_plugin and not workflow.dryrun:
-            _take_folder()
     except UserError as error:
         sys.exit(f"Error: {error}")
+    os.environ[RUN_PID] = str(os.getpid())
+    if workflow.is_main_process:
+        _clear_stale_locks()
     if workflow.deployment_settings.deployment_method:
         _expose_package()
     return graph
@@ -43,18 +44,20 @@ def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     return base
 
 
-def _take_folder() -> None:
-    """Hold a lock that ends with this process. Whoever gets it knows that Snakemake's own locks are stale."""
+def _clear_stale_locks() -> None:
+    """Every live run shares a lock that ends with it. A run that is alone knows Snakemake's are stale."""
     STATE_FOLDER.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(STATE_FOLDER / "run.lock", os.O_CREAT | os.O_WRONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
-        raise UserError(f"Another run is at work in {Path.cwd()}. Wait for it, or stop it first.") from None
+        print(f"Another run is at work in {Path.cwd()}. Wait for it, and do not unlock.", file=sys.stderr)
     except OSError:
         return  # This file system has no locks, so Snakemake's must stand.
-    for stale in Path(".snakemake/locks").glob("*.lock"):
-        stale.unlink()
+    else:
+        for stale in Path(".snakemake/locks").glob("*.lock"):
+            stale.unlink()
+    fcntl.flock(descriptor, fcntl.LOCK_SH)
 
 
 def _expose_package() -> None:
