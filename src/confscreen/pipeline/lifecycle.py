@@ -3,6 +3,7 @@
 import csv
 import fcntl
 import os
+import shlex
 import sys
 import time
 from pathlib import Path
@@ -29,6 +30,7 @@ def open_study(workflow: Any, config: dict[str, Any]) -> Graph:
         graph.items()
     except UserError as error:
         sys.exit(f"Error: {error}")
+    _make_python_safe_for_shells()
     os.environ[RUN_PID] = str(os.getpid())
     if workflow.is_main_process:
         _clear_stale_locks()
@@ -58,6 +60,13 @@ def _clear_stale_locks() -> None:
         for stale in Path(".snakemake/locks").glob("*.lock"):
             stale.unlink()
     fcntl.flock(descriptor, fcntl.LOCK_SH)
+
+
+def _make_python_safe_for_shells() -> None:
+    """Snakemake puts `sys.executable` into commands unquoted, so a path with a space goes through PATH."""
+    if shlex.quote(sys.executable) != sys.executable:
+        folder, sys.executable = os.path.split(sys.executable)
+        os.environ["PATH"] = os.pathsep.join([folder, *os.get_exec_path()])
 
 
 def _expose_package() -> None:
