@@ -42,9 +42,8 @@ def fill_store(folder, config, data, rng):
                 tokens = re.findall(r"\s*\S+|\s+", text)
                 logprobs = (-rng.exponential(size=len(tokens))).tolist()
                 tops = [[(token, value)] * 5 for token, value in zip(tokens, logprobs, strict=True)]
-                store.add(
-                    conversation.first(item), Reply(text, "stop", 50, len(tokens), tokens, logprobs, tops)
-                )
+                reply = Reply(text, "stop", 50, len(tokens), tokens, logprobs, tops, engine={"name": "none"})
+                store.add(conversation.first(item), reply)
 
 
 def run(folder):
