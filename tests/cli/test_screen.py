@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 import re
 
 import numpy as np
@@ -163,3 +164,11 @@ def test_replies_that_may_hold_ratings_are_not_taken_for_percents(screen, tmp_pa
     )
     assert "row 2: most replies" in screen(tmp_path / "r.csv", status=2)
     assert records(screen(tmp_path / "r.csv", "--scale", "percent", "--format", "csv"))[0]["cut"] == "0.06"
+
+
+@pytest.mark.parametrize("style", ["table", "csv"])
+def test_output_is_utf8_in_an_ascii_locale(tmp_path, style):
+    (tmp_path / "r.csv").write_text("model,correct,confidence\nZoë,1,90\nZoë,0,80\n", encoding="utf-8")
+    locale = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = confscreen("screen", tmp_path / "r.csv", "--format", style, env=locale, encoding="utf-8")
+    assert (done.returncode, "Zoë" in done.stdout) == (0, True), done.stderr

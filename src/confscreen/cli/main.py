@@ -1,6 +1,7 @@
 """The `confscreen` command: its options, and how errors reach the user."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -16,6 +17,8 @@ BAD_INPUT = 2
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # like every file we write, in any locale
     parser = _parser()
     options, passed_on = parser.parse_known_args(arguments)
     if options.command == "run":

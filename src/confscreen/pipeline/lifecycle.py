@@ -2,6 +2,7 @@
 
 import csv
 import fcntl
+import io
 import os
 import shlex
 import sys
@@ -89,6 +90,8 @@ def print_verdicts() -> None:
             names = [
                 " ".join(f"{row['model']} / {row['condition']} / {row['signal']}".split()) for row in rows
             ]
+            if isinstance(sys.stdout, io.TextIOWrapper):
+                sys.stdout.reconfigure(errors="replace")  # the locale may lack a letter of a model's name
             print()
             for row, name in zip(rows, names, strict=True):
                 auroc = f"{float(row['auroc2']):.2f}" if row["auroc2"] else "none"
