@@ -119,7 +119,7 @@ def test_an_audit_row_with_its_blanks_filled_in_is_an_override(tmp_path):
         ("Another reply", {"correct": "yes"}, "row 2 was made for another reply"),
         ("Hard to say", {"correct": "yes", "item_id": "7"}, "row 2: the study has no item '7'"),
         ("Hard to say", {"correct": "yes", "model": "n"}, "row 2: the study has no cell n/numeric"),
-        ("Hard to say", {"correct": "perhaps"}, "row 2: correct"),
+        ("Hard to say", {"correct": "perhaps"}, "row 2: correct is 'perhaps'. Write yes, no or missing"),
         ("Hard to say", {"confidence": "140"}, "row 2: confidence"),
     ],
 )

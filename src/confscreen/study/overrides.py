@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from confscreen.errors import UserError
-from confscreen.study.cells import Place
 from confscreen.study.records import unguarded
 from confscreen.study.scales import BINARY_LABELS
 from confscreen.study.table import Table
@@ -19,6 +18,7 @@ from confscreen.study.values import read_confidence, read_correctness
 KEYS = ("model", "condition", "item_id")
 READINGS = ("answer", "confidence", "correct")
 CLEAR = "missing"
+ALLOWED = {"correct": "yes, no", "confidence": "0 to 1, a percentage, a class"}
 
 
 @dataclass(frozen=True)
@@ -65,11 +65,14 @@ def _value(table: Table, index: int, name: str, text: str) -> Any:
         return None
     if name == "answer":
         return unguarded(text)
-    place = Place(name, lambda _: table.where(index))
-    if name == "correct":
-        value = float(read_correctness([text], place=place)[0])
-        return None if isnan(value) else value == 1
-    if label_key(text) in BINARY_LABELS:
+    if name == "confidence" and label_key(text) in BINARY_LABELS:
         return BINARY_LABELS[label_key(text)]
-    value = float(read_confidence([text], "mixed", place=place).values[0])
-    return None if isnan(value) else value
+    try:
+        (value,) = read_correctness([text]) if name == "correct" else read_confidence([text], "mixed").values
+    except UserError:
+        # The readers' own remedies are options, which this file does not have.
+        remedy = f"Write {ALLOWED[name]} or {CLEAR}."
+        raise UserError(f"{table.where(index)}: {name} is {text[:40]!r}. {remedy}") from None
+    if isnan(value):
+        return None
+    return bool(value) if name == "correct" else float(value)
