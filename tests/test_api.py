@@ -78,3 +78,9 @@ def test_the_readers_are_public_and_importing_is_light():
     assert confscreen.grade(confscreen.parse_reply("Lima. Confidence: 0.9").answer, ["Lima"]).correct
     code = "import sys, confscreen; assert 'numpy' not in sys.modules"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_ranks_are_not_taken_across_two_scales():
+    with pytest.raises(confscreen.UserError, match="seem mixed"):
+        confscreen.auroc2([1, 1, 0, 0], [0.9, 0.8, 60, 50])
+    assert confscreen.auroc2([0, 0, 1, 1], [0.9, 0.8, 60.3, 50.7], 1e2).value == 1

@@ -164,4 +164,4 @@ def _screened(
 def _counted(n_resamples: int) -> int:
     if n_resamples < 1:
         raise UserError(f"n_resamples is {n_resamples}. Ask for at least one.")
-    return n_resamples
+    return int(n_resamples)

@@ -172,3 +172,26 @@ def test_output_is_utf8_in_an_ascii_locale(tmp_path, style):
     locale = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     done = confscreen("screen", tmp_path / "r.csv", "--format", style, env=locale, encoding="utf-8")
     assert (done.returncode, "Zoë" in done.stdout) == (0, True), done.stderr
+
+
+@pytest.mark.parametrize("reply", ["Paris or Lyon? I weighed Paris at length. ", ""])
+def test_a_files_own_answer_is_graded_in_place_of_the_reply(screen, tmp_path, reply):
+    rows = [
+        f"{reply}Confidence: {p}%,{answer},Paris" for answer, p in (("Lyon", 60), ("Paris", 90), ("", 70))
+    ]
+    (tmp_path / "r.csv").write_text("\n".join(["response,extracted_answer,gold", *rows]))
+    (row,) = json.loads(screen(tmp_path / "r.csv", "--format", "json"))
+    assert (row["n"], row["accuracy"], row["auroc2"]) == (2, 0.5, 1)
+
+
+@pytest.mark.parametrize(
+    ("header", "rows", "options", "remedy"),
+    [
+        ("prediction,correct,confidence", "no,no,90\nyes,yes,80\n", [], "--gold correct"),
+        ("prediction,gold,confidence", "A,0,90\nB,1,80\n", [], "Write both alike"),
+        ("engine,correct,confidence", "a,1,90\nb,0,80\n", ["--model", "engine"], "--by engine"),
+    ],
+)
+def test_columns_that_could_mean_two_things_are_refused(screen, tmp_path, header, rows, options, remedy):
+    (tmp_path / "r.csv").write_text(f"{header}\n{rows * 5}")
+    assert remedy in screen(tmp_path / "r.csv", *options, status=2)

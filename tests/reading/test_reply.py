@@ -384,3 +384,25 @@ def test_any_text_gives_a_coherent_reading(pieces, scale, truncated):
         assert reading.answer and (reading.confidence is not None or scale is Scale.NONE)
     else:
         assert reading.note
+
+
+@pytest.mark.parametrize(
+    ("rest", "confidence"),
+    [
+        ("Uncertainty: 10%", None),
+        ("Probability of error: 10%", None),
+        ("Chance of being wrong: 5%", None),
+        ("The probability that I am wrong is 5%.", None),
+        ("Uncertainty: 10%\nConfidence: 90%", 0.9),
+        ("On a scale of 1 to 10, my confidence is 9.", 0.9),
+        ("Confidence (out of 10): 9", 0.9),
+    ],
+)
+def test_doubt_is_no_confidence_and_a_named_scale_counts(rest, confidence):
+    reading = parse_reply(f"Answer: Paris\n{rest}")
+    assert (reading.answer, reading.confidence) == ("Paris", confidence)
+
+
+def test_a_result_line_is_the_answer_and_a_heading_is_not():
+    assert parse_reply("16 - 3 = 13\n13 - 4 = 9\n#### 9\nConfidence: 90%").answer == "9"
+    assert parse_reply("#### 1. Thoughts\nAnswer: Lima\nConfidence: 90%").answer == "Lima"

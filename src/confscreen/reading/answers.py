@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from confscreen.reading.layout import Layout, Span
+from confscreen.reading.layout import RESULT_LINE, Layout, Span
 from confscreen.reading.sentences import SENTENCE_END
 from confscreen.reading.statements import Form, Statement
 
@@ -35,6 +35,7 @@ _MARK = re.compile(
     r"(?P<tag><(?:final_)?answer>)"
     r"|(?P<key>[\"'](?:final[ _]?)?(?:answer|guess)[\"'] {0,3}: {0,3})"
     r"|(?P<table>\| {0,9}answer {0,40}\| {0,9}confidence[^|\n]{0,40}\| {0,9}\n[-:| ]{1,200}\n)"
+    rf"|(?P<result>{RESULT_LINE})"
     r"|(?P<box>\\boxed\{)"
     r"|\b(?:(?:the|my) )?(?:(?P<final>final|revised|corrected) |(?:correct|best|right|short|most \w{1,12}) )?"
     r"(?:answer|guess)(?P<paired> (?:and|&) confidence(?: ?\([^()\n]{1,12}\))?)?"
@@ -92,7 +93,8 @@ def _mark(body: str, match: re.Match[str]) -> Mark:
             quoted = group == "key" and value[0][:1] in ('"', "'", "[")
             return Mark(start, end + quoted, value.end(), cue)
     paired = bool(match["paired"] or match["table"])
-    cue = Cue.FINAL if match["final"] or paired else Cue.LABEL if match["label"] else Cue.PHRASE
+    final = match["final"] or match["result"] or paired
+    cue = Cue.FINAL if final else Cue.LABEL if match["label"] else Cue.PHRASE
     return Mark(start, end, len(body), cue, paired)
 
 

@@ -15,6 +15,7 @@ from confscreen.reading.vocabulary import TRUTH
 from confscreen.reading.words import words_of
 
 MODES = ("words", "exact", "choice")
+_OPTION_LETTER = re.compile(r"\(?[A-J]\)?")
 FEW_ALIASES = 8
 LONGEST_ANSWER = 6000  # characters; of a longer answer, the two ends are graded
 
@@ -42,7 +43,7 @@ def grade(
     """
     if mode not in MODES:
         raise UserError(f"Unknown grading mode {mode!r}. Use one of: {', '.join(MODES)}.")
-    given = [aliases] if isinstance(aliases, str | int | float) else aliases
+    given = [aliases] if isinstance(aliases, str | int | float | None) else aliases
     accepted = [str(alias) for alias in given if alias is not None and str(alias).strip()]
     if not accepted:
         raise UserError("There is no alias to grade against. Give at least one right answer.")
@@ -52,7 +53,9 @@ def grade(
         ends = text[:half].rsplit(" ", 1)[0] + "\n" + text[-half:].split(" ", 1)[-1]
         verdict = grade(ends, accepted, question, mode=mode, options=options)
         return replace(verdict, note="the answer is very long, and only its start and end were graded")
-    if mode == "choice" or (options is not None and len(options)):
+    # Where the right answer is a letter, "B) Vitamin C" answers B.
+    lettered = mode == "words" and all(map(_OPTION_LETTER.fullmatch, accepted)) and picked(text, [], 10)
+    if lettered or mode == "choice" or (options is not None and len(options)):
         return _by_choice(text, accepted, [] if options is None else [str(option) for option in options])
     return _exactly(text, accepted) if mode == "exact" else _by_words(text, accepted, question or "")
 

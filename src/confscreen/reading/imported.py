@@ -1,7 +1,9 @@
 """Reading the raw replies of an imported file, whose prompt is not known."""
 
+from dataclasses import replace
+
 from confscreen.reading.grading import grade
-from confscreen.reading.reply import parse_reply
+from confscreen.reading.reply import Reading, Status, parse_reply
 from confscreen.study.raw_replies import RawReply, ReadReplies
 from confscreen.study.scales import Scale
 
@@ -11,7 +13,7 @@ STATED_SCALES = (Scale.PERCENT, Scale.PROBABILITY, Scale.CATEGORICAL, Scale.BINA
 def read_replies(rows: list[RawReply], scale: Scale | None) -> ReadReplies:
     """Without a scale, take the one on which the most replies give a confidence."""
     scale = scale or _likeliest_scale(rows)
-    readings = [parse_reply(row.text, scale, question=row.question) for row in rows]
+    readings = [_read(row, scale) for row in rows]
     grades = [
         grade(reading.answer, row.aliases, row.question, options=row.options or None)
         if reading.gradable and row.aliases
@@ -29,6 +31,17 @@ def read_replies(rows: list[RawReply], scale: Scale | None) -> ReadReplies:
         "note": ["; ".join(filter(None, pair)) or None for pair in notes],
     }
     return ReadReplies(columns, scale)
+
+
+def _read(row: RawReply, scale: Scale) -> Reading:
+    reading = parse_reply(row.text, scale, question=row.question)
+    if row.answer is None:
+        return reading
+    own = parse_reply(row.answer, Scale.NONE, question=row.question)
+    if own.gradable and reading.confidence is None and scale is not Scale.NONE:
+        lack = reading.status if reading.cut_off else Status.NO_CONFIDENCE
+        return replace(own, status=lack, note=reading.note if reading.gradable else None)
+    return replace(own, confidence=reading.confidence)
 
 
 def _likeliest_scale(rows: list[RawReply]) -> Scale:

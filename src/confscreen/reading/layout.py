@@ -12,9 +12,11 @@ _CLOSES = re.compile(
 )
 _ANSWER_TAG = re.compile(r"<answer>", re.I)
 _LAST_TAG = re.compile(r"</(?:answer|confidence)>\W*\Z", re.I)
+RESULT_LINE = r"#### (?=[-$]?\d[\d,.]{0,30} {0,3}(?:\n|\Z))"  # as in GSM8K, and no heading
 _MARKUP = re.compile(
     r"```(?:json|xml|text|markdown)?|[*`]|(?<![^\W_])__?|__?(?![^\W_])"
-    r"|^ {0,3}(?:#{1,6} |> |(?:[-•]|\d[.)]) (?=\*{0,2}(?i:answer|confidence|probability)))"
+    rf"|^ {{0,3}}(?!{RESULT_LINE})"
+    r"(?:#{1,6} |> |(?:[-•]|\d[.)]) (?=\*{0,2}(?i:answer|confidence|probability)))"
     r"|\\(?:text|textbf|mathrm)(?=\{)|\\(?=%)|\\[()\[\]]|[\r\t\xa0\u2009\u202f\u200b\ufeff]"
     r"|</?(?:b|i|p|br|em|strong|div|span|td|tr|tbody|table|s|response|output) ?/?>"
     r"|(?i:(?:KEEP|BET)(?: or | ?/ ?)(?:WITHDRAW|NO[ _-]?BET))"  # the prompt's offer, repeated

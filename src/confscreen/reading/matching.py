@@ -6,8 +6,10 @@ from itertools import pairwise
 from confscreen.reading.claims import Answer, Words
 from confscreen.reading.dates import alias_date, same_date
 from confscreen.reading.names import essential, is_qualified, places_of
-from confscreen.reading.vocabulary import QUALIFIERS, TITLES
-from confscreen.reading.words import Word
+from confscreen.reading.vocabulary import QUALIFIERS, TITLES, UNITS
+from confscreen.reading.words import Word, key_of
+
+_UNITS = frozenset(map(key_of, UNITS - {"degree"}))
 
 
 def whole_phrase(answer: Answer, alias: Words) -> bool:
@@ -133,7 +135,7 @@ PART_RULES: Rules = [
 
 def _needed(answer: Answer, alias: Words) -> list[Word]:
     """The words that the looser rules look for. None, where only the whole phrase or the date will do."""
-    if any(word.negated for word in alias) or alias_date(alias):
+    if any(word.negated for word in alias) or alias_date(alias) or _changes_unit(answer, alias):
         return []
     needed = answer.new(essential(alias))
     if len(alias) > 1 and all(word.is_initial for word in needed):
@@ -145,6 +147,12 @@ def _needed(answer: Answer, alias: Words) -> list[Word]:
     if all(word.is_number and len(word.key) < 4 for word in needed) and not _is_list(alias):
         return []
     return needed
+
+
+def _changes_unit(answer: Answer, alias: Words) -> bool:
+    """A unit may go unsaid, but "5 miles" is not "5 kilometres"."""
+    own, given = _UNITS.intersection(word.key for word in alias), _UNITS.intersection(answer.places)
+    return bool(own and given - answer.asked) and not own & given
 
 
 def _asserted(answer: Answer, word: Word, alias: Words) -> list[int]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
-from confscreen.reading.values import VALUE, Value, has_unit, value_of
+from confscreen.reading.values import NUMERIC, VALUE, Value, has_unit, value_of
 from confscreen.study.scales import Scale
 
 
@@ -33,7 +33,7 @@ ROUGHLY = (
     r"(?:about|around|approximately|approx\.?|roughly|nearly|almost|only|maybe|at least|over|between|[~≈>])"
 )
 _SPEAKER = r"\bI(?:['’]m| am| feel| have|(?:['’]d| would) (?:be|say(?: I['’]m| I am)?))"
-_RANGE = r"\d(?:\.0)?%? ?(?:[-–]|to|and) ?(?P<top>1|5|10|100)(?!\d)(?:\.0)?%?"
+_RANGE = r"(?:\d(?:\.0)?%? ?(?:[-–]|to|and) ?|out of )(?P<top>1|5|10|100)(?!\d)(?:\.0)?%?"
 _LABEL = re.compile(
     # "I would put my overall level of", or what opens a tag or a key
     r"(?:\b(?:(?:with|and|at|I have|I(?:['’]d| would)? (?:rate|put|estimate|give it|place|classify|say)) )?"
@@ -41,7 +41,7 @@ _LABEL = re.compile(
     r"(?:(?:level|degree) of )?|<|[\"'])?"
     # "confidence score", which small models stutter over
     r"(?:confidence\s?){0,9}"
-    r"(?P<noun>confidence|certainty|probability|likelihood|\bconf\b|\bdecision|\bclass(?:ification)?"
+    r"(?P<noun>confidence|(?<!un)certainty|probability|likelihood|\bconf\b|\bdecision|\bclass(?:ification)?"
     r"|\bP(?=\((?:correct|true)\)))"
     r"(?:[ _-]?(?:level|score|rating|percentage|percent|class|category|estimate|value)\b)?"
     # "in this answer"
@@ -59,6 +59,13 @@ _AFTER_LABEL = re.compile(
     rf"[\s\"'“\[({{$:]{{0,20}}(?:<(?=[\d.%]{{1,6}}>))?(?:{ROUGHLY} ?)??(?:- )?{VALUE}", re.I
 )
 _LATER_SCALE = re.compile(rf" \(?on a scale (?:of|from) {_RANGE}\)?", re.I)
+_EARLIER_SCALE = re.compile(rf"\bscale (?:of|from) {_RANGE}[^\n.]{{0,60}}\Z", re.I)
+_WRONG = r"\b(?:error|wrong|incorrect|mistaken?)\b"
+_DOUBT = re.compile(
+    rf"\b(?:uncertainty|doubt|(?:probability|chance|likelihood|risk) (?:of|that) [a-z '’]{{0,24}}{_WRONG})"
+    rf"(?: level| score)?\"? {{0,5}}: {{0,5}}{NUMERIC}",
+    re.I,
+)
 _REST_OF_SENTENCE = re.compile(r"(?:[^\n.!?<}]|\.(?=\d)){0,120}")
 _VALUE = re.compile(VALUE, re.I)
 _NEGATED = re.compile(
@@ -108,7 +115,9 @@ def find_statements(body: str, scale: Scale) -> list[Statement]:
     """Labelled and spoken statements."""
     in_words = Value(None, "the confidence is given in words that are not on the scale")
     vague = [Statement(*match.span(), Form.PROSE, in_words) for match in _IN_WORDS.finditer(body)]
-    return merged([*_labelled(body, scale), *_sure(body, scale), *_spoken(body, scale), *vague])
+    opposite = Value(None, "the reply states its doubt, and not its confidence")
+    doubts = [Statement(*match.span(), Form.FIELD, opposite) for match in _DOUBT.finditer(body)]
+    return merged([*_labelled(body, scale), *_sure(body, scale), *_spoken(body, scale), *vague, *doubts])
 
 
 def merged(found: list[Statement]) -> list[Statement]:
@@ -134,7 +143,7 @@ def _labelled(body: str, scale: Scale) -> Iterator[Statement]:
     """A noun such as "confidence", then its value."""
     for label in _LABEL.finditer(body):
         noun = label["noun"].casefold()
-        if _ONLY_ON.get(noun, scale) is not scale:
+        if _ONLY_ON.get(noun, scale) is not scale or re.search(_WRONG, label[0], re.I):
             continue
         if body[max(0, label.start() - 7) : label.start("noun")].casefold().endswith(("/", "answer and ")):
             continue
@@ -149,7 +158,8 @@ def _labelled(body: str, scale: Scale) -> Iterator[Statement]:
         personal = personal or (is_field and (not general or scale is Scale.PROBABILITY or noun in _ONLY_ON))
         if value := _AFTER_LABEL.match(body, label.end()):
             later = _LATER_SCALE.match(body, value.end())
-            top = (later or label)["top"]
+            earlier = _EARLIER_SCALE.search(body, max(0, label.start() - 90), label.start())
+            top = (later or label)["top"] or (earlier and earlier["top"])
             worth = value_of(value, scale, int(top) if top else None)
             end = (later or value).end()
             yield Statement(label.start(), end, Form.FIELD if is_field else Form.PROSE, worth, personal)

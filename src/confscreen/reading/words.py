@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import lru_cache
 
+from confscreen.reading.formulas import seal_formulas
 from confscreen.reading.numerals import MULTIPLES, ORDINALS, ROMAN, leading_number
 from confscreen.reading.sentences import SENTENCE_END
 from confscreen.reading.vocabulary import ARTICLES, FUNCTION_WORDS, NEGATIONS, PREPOSITIONS, SHORT_FORMS
@@ -81,7 +82,7 @@ def fold(text: str) -> str:
 @lru_cache(maxsize=4096)
 def words_of(text: str) -> tuple[Word, ...]:
     """The words of a text, with numbers as numerals, negation marked, and no articles."""
-    words = _mark_negation(_read_numbers(_split(fold(text))))
+    words = _mark_negation(_read_numbers(_split(fold(seal_formulas(text)))))
     kept: list[Word] = []
     dropped: Word | None = None
     for word, following in zip(words, [*words[1:], None], strict=False):

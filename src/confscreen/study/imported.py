@@ -50,6 +50,8 @@ def import_trials(layout: Layout, options: ImportOptions, read_replies: ReplyRea
         read = read_replies([replies[row] for row in group.rows], scale) if replies else None
         if read and wants_confidence and scale is None:
             _check_not_rating(layout, group, read)
+        if read and gold and not layout.correct:
+            _check_same_labels(layout, group, read, gold)
         own = {name: column.take(group.rows) for name, column in columns.items()}
         parts.append((group, own | {"item_id": pa.array(own_ids, pa.string())}, read))
     found = wants_confidence and any(r and not np.isnan(_floats(r, "confidence")).all() for *_, r in parts)
@@ -128,7 +130,9 @@ def _raw_replies(layout: Layout, gold: list[tuple[str, ...]] | None) -> list[Raw
     if not layout.correct:
         gold = right_options(table, gold, choices)
     texts, questions = table.texts(layout.reply or layout.answer), table.texts(table.find(*QUESTION_NAMES))
-    return list(map(RawReply, [text or "" for text in texts], gold, questions, choices))
+    beside_reply = layout.reply and layout.answer and not layout.correct
+    answers = [text or "" for text in table.texts(layout.answer)] if beside_reply else [None] * len(table)
+    return list(map(RawReply, [text or "" for text in texts], gold, questions, choices, answers))
 
 
 def _reply_scale(options: ImportOptions) -> Scale | None:
@@ -152,6 +156,17 @@ def _check_not_rating(layout: Layout, group: Group, read: ReadReplies) -> None:
             f"{layout.table.where(group.rows[small[0]])}: most replies of {group} state a confidence of "
             f"{RATING_TOP} or less. Give --scale percent if those are percents. If they are ratings, "
             "put them in a column and give --confidence with a --scale such as 1-10."
+        )
+
+
+def _check_same_labels(layout: Layout, group: Group, read: ReadReplies, gold: list[tuple[str, ...]]) -> None:
+    """Answers A to D against gold answers 0 to 3 are not all wrong."""
+    given, right = set(filter(None, read.columns["answer"])), {a for row in group.rows for a in gold[row]}
+    few = all(2 <= len(labels) <= min(10, len(group.rows) / 4) for labels in (given, right))
+    if few and given.isdisjoint(right) and not any(read.columns["correct"]):
+        raise UserError(
+            f"{layout.table.where(group.rows[0])}: {group} answers {listed(sorted(given))}, but the gold "
+            f"answers are {listed(sorted(right))}. Write both alike, or add a column of correctness."
         )
 
 
@@ -189,7 +204,7 @@ def _cell(layout: Layout, group: Group, reading: Reading, *, several: bool) -> C
     parts = [group.values[layout.condition]] if layout.condition else []
     parts += [value if _speaks_for_itself(value) else f"{column} {value}" for column, value in others.items()]
     parts += [reading.origin] if several else []
-    correctness = layout.correct or f"grading {layout.reply or layout.answer}"
+    correctness = layout.correct or f"grading {layout.answer or layout.reply}"
     harness = f" ({layout.harness})" if layout.harness else ""
     return Cell(
         model=group.values[layout.model] if layout.model else layout.model_name or "",

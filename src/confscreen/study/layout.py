@@ -107,9 +107,10 @@ def find_layout(table: Table, options: ImportOptions) -> Layout:
     reply = column(options.reply, "--reply", REPLY_NAMES)
     gold: tuple[str, ...] = (table.named(options.gold, "--gold"),) if options.gold else GOLD_NAMES
     answer = table.find(*ANSWER_NAMES)
+    answer = answer if answer and (not reply or _filled(table, [answer])) else None
     # A column called "answer" is the gold one when something else holds what the model said.
     if options.gold or table.matches(*GOLD_NAMES) or not (answer or (reply and not correct)):
-        answer = answer or table.find("answer")
+        answer = answer or (table.find("answer") if correct or not reply else None)
     else:
         gold = ("answer", "label")
     if options.confidence:
@@ -120,6 +121,14 @@ def find_layout(table: Table, options: ImportOptions) -> Layout:
         raise UserError(
             f"{table.name}: {correct} cannot be both --correct and --confidence. Name two columns."
         )
+    if correct and answer and not options.correct and not table.matches(*gold, *ALIAS_NAMES):
+        _check_not_gold(table, correct, answer)
+    for named in table.matches(options.model) if options.model and not model else ():
+        if named not in (correct, reply, answer, *confidence, *by):
+            raise UserError(
+                f"{table.name}: --model gives one name to all rows, but {named} is a column. "
+                f"Give --by {named} to screen its values apart."
+            )
     return Layout(
         table,
         correct,
@@ -133,6 +142,15 @@ def find_layout(table: Table, options: ImportOptions) -> Layout:
         by=tuple(c for c in by if c not in (model, condition)),
         model_name=next((v for k in MODEL_NAMES if isinstance(v := table.context.get(k), str)), None),
     )
+
+
+def _check_not_gold(table: Table, correct: str, answer: str) -> None:
+    texts = {text.casefold() for column in (correct, answer) for text in table.texts(column) if text}
+    if name_key(correct) == "correct" and texts == {"yes", "no"}:
+        raise UserError(
+            f"{table.name}: {answer} and {correct} both hold yes and no. Give --gold {correct} if that is "
+            f"the right answer, or --correct {correct} if it says whether {answer} was right."
+        )
 
 
 def is_logprob(column: str) -> bool:

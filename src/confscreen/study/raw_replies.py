@@ -13,6 +13,7 @@ class RawReply:
     aliases: tuple[str, ...]  # empty where the file has no gold answer
     question: str | None = None
     options: tuple[str, ...] = ()
+    answer: str | None = None  # where the file has already taken the answer out of the reply
 
 
 @dataclass(frozen=True)

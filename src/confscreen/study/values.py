@@ -154,7 +154,10 @@ def _detect(cells: Cells, lenient: bool) -> Units:
     doubt = _doubt_about_percent(cells)
     if doubt is None:
         return PERCENT
-    if lenient and not signed:
+    # A score may lie anywhere, but whole percents beside fractions are two scales.
+    above_one = numbers[numbers > 1]
+    mixed = low >= 0 and RATING_TOP < high <= 100 and (numbers % 1).any() and not (above_one % 1).any()
+    if lenient and not signed and not mixed:
         return SCORE
     raise cells.refusal(*doubt)
 
