@@ -141,6 +141,7 @@ def main():
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--items", type=int, default=128, help="for the comparison")
     parser.add_argument("--more-items", type=int, default=512, help="for tokens per second and memory")
+    parser.add_argument("--paper-items", type=int, help="fewer for the paper's loop, which is slow")
     parser.add_argument("--server", help="a llama-server program to compare with")
     options = parser.parse_args()
     path = fetch_gguf(MODEL)
@@ -158,21 +159,27 @@ def main():
             flush=True,
         )
 
-    rivals = {"the paper's loop": (llama_loop, 5), "plain Llama()": (llama_loop, None)}
+    rivals = {
+        "the paper's loop": (llama_loop, items[: options.paper_items], 5),
+        "plain Llama()": (llama_loop, items, None),
+    }
     if options.server:
         version = subprocess.run([options.server, "--version"], capture_output=True, text=True).stderr
-        rivals[f"llama-server {json.dumps(version.strip())}"] = (served, options.server)
+        rivals[f"llama-server {json.dumps(version.strip())}"] = (served, items, options.server)
     our_grades, line = screened(items, ours["replies"])
     print(f"batched: {line}")
-    for name, (contender, argument) in rivals.items():
-        run = apart(contender, path, items, argument)
+    for name, (contender, asked, argument) in rivals.items():
+        run = apart(contender, path, asked, argument)
+        rate = len(asked) / run["seconds"]
+        print(
+            f"{name}: {rate:.2f} replies/s; confscreen is {len(items) / ours['seconds'] / rate:.1f}×",
+            flush=True,
+        )
+        if asked != items:
+            continue
         grades, line = screened(items, run["replies"])
         texts = sum(a != b for a, b in zip(ours["replies"], run["replies"], strict=True))
         regraded = sum(a != b for a, b in zip(our_grades, grades, strict=True))
-        print(
-            f"{name}: {len(items) / run['seconds']:.2f} replies/s; confscreen "
-            f"is {run['seconds'] / ours['seconds']:.1f}×"
-        )
         print(f"  {texts} texts and {regraded} grades differ; {line}", flush=True)
 
 
