@@ -1,5 +1,5 @@
 # Every rule but those that fetch or run a model. The versions are those of constraints.txt.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pip

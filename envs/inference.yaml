@@ -1,5 +1,5 @@
 # Fetching and running models. pip builds llama.cpp, so CMAKE_ARGS applies. The versions are those of constraints.txt.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pip
