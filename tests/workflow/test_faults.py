@@ -1,5 +1,6 @@
 """Crashes and bad input, on a real model. No finished reply may be lost or made twice."""
 
+import math
 import os
 import random
 import resource
@@ -23,8 +24,9 @@ def start(study):
     )
 
 
-def wait_for_replies(study, run, count):
-    while len(study.stored()) < count:
+def wait_for_replies(study, run, count, seconds=math.inf):
+    deadline = time.monotonic() + seconds
+    while len(study.stored()) < count and time.monotonic() < deadline:
         assert run.poll() is None, "the run ended by itself"
         time.sleep(0.01)
 
@@ -49,21 +51,21 @@ def assert_each_stored_once(study):
 
 
 def test_twenty_kills_at_random_moments(tmp_path):
-    study, rng, seen = Study(tmp_path, STARTER_ITEMS[:120], models=SLOW), random.Random(0), set()
+    study, rng, seen = Study(tmp_path, STARTER_ITEMS[:200], models=SLOW), random.Random(0), set()
     for kill in range(20):
         run = start(study)
         if kill % 3:
             wait_for_replies(study, run, len(seen) + 1)
             time.sleep(rng.uniform(0, 0.2))
         else:  # while Snakemake starts, or the model loads
-            time.sleep(rng.uniform(0.3, 2.5))
+            wait_for_replies(study, run, len(seen) + 1, seconds=rng.uniform(0.3, 2.5))
         seen |= set(study.stored())
         kill_group(run)
         assert seen <= set(study.stored())
         seen = set(study.stored())
-    assert 13 <= len(seen) < 120
+    assert 13 <= len(seen) < 200
     study.config["models"]["tiny"] = SLOW["tiny"] | {"batch": 32}
-    assert study.generate() == study.account()["generated"] == 120 - len(seen)
+    assert study.generate() == study.account()["generated"] == 200 - len(seen)
     assert seen <= set(study.stored())
     assert_each_stored_once(study)
 
