@@ -5,11 +5,11 @@ from itertools import pairwise
 
 from confscreen.reading.claims import Answer, Words
 from confscreen.reading.dates import alias_date, same_date
-from confscreen.reading.names import essential, is_qualified, places_of
-from confscreen.reading.vocabulary import QUALIFIERS, TITLES, UNITS
-from confscreen.reading.words import Word, key_of
+from confscreen.reading.names import UNIT_KEYS, essential, is_qualified, places_of
+from confscreen.reading.vocabulary import QUALIFIERS, TITLES
+from confscreen.reading.words import Word
 
-_UNITS = frozenset(map(key_of, UNITS - {"degree"}))
+_UNITS = UNIT_KEYS - {"degree"}  # both temperature scales have degrees
 
 
 def whole_phrase(answer: Answer, alias: Words) -> bool:

@@ -11,7 +11,7 @@ from confscreen.reading.words import Word, key_of
 
 _TITLES = frozenset(map(key_of, TITLES))
 _KINDS = frozenset(map(key_of, KINDS))
-_UNITS = frozenset(map(key_of, UNITS))
+UNIT_KEYS = frozenset(map(key_of, UNITS))
 _ENDINGS = ("", "a", "e", "y", "ing", "ed", "er", "ure", "ry", "al", "ic", "ism", "ised", "ian", "an", "ese")
 
 
@@ -22,7 +22,7 @@ def essential(alias: Words) -> list[Word]:
     for word in content:
         last = word is content[-1]
         title = word.key in _TITLES and not last and not (kept and word.is_attached)
-        unit = word.key in _UNITS and bool(kept) and kept[-1].is_number
+        unit = word.key in UNIT_KEYS and bool(kept) and kept[-1].is_number
         kind = word.key in _KINDS and (last or not kept)
         # A lone letter at the end is the point of "Vitamin C".
         initial = word.is_initial and len(content) > 2 and (not last or content[-2].is_initial)
@@ -88,7 +88,7 @@ def _clashes(answer: Answer, index: int, word: Word, alias: Words) -> bool:
     for expected, found, step in ((left, answer.before(index), -1), (right, answer.after(index), 1)):
         if not found or found.key in own or found.is_function:
             continue
-        if expected and ((expected.is_number and found.is_number) or {expected.key, found.key} <= _UNITS):
+        if expected and ((expected.is_number and found.is_number) or {expected.key, found.key} <= UNIT_KEYS):
             return True
         if not (found.capital and answer.words[index].capital) or (step < 0 and found.key in _TITLES):
             continue
