@@ -121,6 +121,19 @@ def test_the_shared_prefix_is_decoded_once_and_slots_are_refilled(tiny_gguf, pro
     assert len(passes) < 30  # the fifth starts when the short one ends, not after the first four
 
 
+def test_the_share_of_work_done_follows_the_tokens_decoded(tiny_gguf, prompts, passes):
+    seen = []
+
+    def note(share):
+        seen.append((share, sum(len(feed.tokens) for feeds in passes[1:] for feed in feeds)))
+
+    with closing(LlamaEngine(tiny_gguf, threads=2, batch=16)) as engine:
+        list(engine.generate([Request(prompt, Decoding(24)) for prompt in prompts], note))
+    total = seen[-1][1]
+    assert (seen[0][0], seen[-1][0]) == (None, 1)
+    assert np.median([abs(share - tokens / total) for share, tokens in seen if share]) < 0.1
+
+
 def test_choice_probabilities_match_a_walk_with_llama(tiny_gguf, prompts, reference):
     (reply,) = generate(
         tiny_gguf, [Request(prompts[0], Decoding(8, choices=("1", "10", "15", "90", "95", "Yes")))], batch=1

@@ -1,16 +1,14 @@
 """Filling the reply store for one cell, and exporting the cell's replies from it."""
 
 import json
-import sys
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from confscreen.inference.conversation import Conversation
+from confscreen.inference.progress import Progress
 from confscreen.inference.replies import Engine, EngineFactory, Reply, Request, digest
 from confscreen.inference.store import ReplyStore
 from confscreen.study.files import replacing
@@ -77,12 +75,8 @@ def generate_missing(
 
 def _generate(engine: Engine, requests: list[Request], store: ReplyStore, tally: Tally, label: str) -> None:
     started = time.perf_counter()
-    pause = 1 if sys.stderr.isatty() else 30
-    # Replies end in bursts, so the time left is estimated from the mean rate.
-    with tqdm(
-        total=len(requests), desc=label, unit="reply", smoothing=0, mininterval=pause, maxinterval=60
-    ) as progress:
-        for request, reply in engine.generate(requests):
+    with Progress(label, len(requests)) as progress:
+        for request, reply in engine.generate(requests, progress.note_work):
             store.add(request, reply)
             tally.generated += 1
             tally.prompt_tokens += reply.prompt_tokens or 0

@@ -11,8 +11,9 @@ from confscreen.inference.decoders import decoder_for
 from confscreen.inference.llama_context import Layout, LlamaContext
 from confscreen.inference.llama_library import llama_cpp
 from confscreen.inference.llama_model import LlamaModel
-from confscreen.inference.replies import Reply, Request
+from confscreen.inference.replies import Reply, Request, WorkListener, ignore_work
 from confscreen.inference.scheduler import Job, Scheduler, shared_length
+from confscreen.inference.workload import Workload
 
 DEFAULT_BATCH = 128
 RECURRENT_BATCH = 16  # each sequence of such a model has a large state of its own
@@ -57,27 +58,32 @@ class LlamaEngine:
     def close(self) -> None:
         self.model.close()
 
-    def generate(self, requests: Sequence[Request]) -> Iterator[tuple[Request, Reply]]:
+    def generate(
+        self, requests: Sequence[Request], on_work: WorkListener = ignore_work
+    ) -> Iterator[tuple[Request, Reply]]:
         # Long prompts tend to get long replies, which should not be left running alone at the end.
         prompts = sorted(((self._fitting_tokens(r), r) for r in requests), key=lambda pair: -len(pair[0]))
         # Alone, each prompt is read whole, so that its reply does not depend on the other items.
         shared = 0 if self._batch == 1 else shared_length([tokens[:-1] for tokens, _ in prompts])
         longest = max(len(tokens) + request.decoding.max_tokens for tokens, request in prompts)
         with closing(self._open_context(len(prompts), shared, longest)) as context:
+            batch = len(context.cached) - 1
             settings = {
                 "name": "llama-cpp-python",
                 "version": llama_cpp.__version__,
-                "batch": len(context.cached) - 1,
+                "batch": batch,
                 "threads": self._threads,
                 "gpu": self.model.on_gpu,
                 **asdict(self._layout),
             }
-            jobs = (self._job(request, tokens) for tokens, request in prompts)
+            own_tokens = {request.prompt: len(tokens) - shared for tokens, request in prompts}
+            workload = Workload(own_tokens, len(prompts), batch, on_work)
+            jobs = (self._job(request, tokens, workload) for tokens, request in prompts)
             for request, reply in Scheduler(context, prompts[0][0][:shared], jobs).run():
                 yield request, replace(reply, engine=settings)
 
-    def _job(self, request: Request, prompt: list[int]) -> Job:
-        decoder = decoder_for(request, prompt, self.model)
+    def _job(self, request: Request, prompt: list[int], workload: Workload) -> Job:
+        decoder = workload.watch(request.prompt, decoder_for(request, prompt, self.model))
         return Job(request, decoder, next(decoder))
 
     def _fitting_tokens(self, request: Request) -> list[int]:

@@ -50,8 +50,17 @@ class Reply:
     engine: dict[str, Any] = field(default_factory=dict)  # version and settings that produced it
 
 
+WorkListener = Callable[[float | None], None]  # told the share of the work done, or None while it is unknown
+
+
+def ignore_work(_share: float | None) -> None:
+    pass
+
+
 class Engine(Protocol):
-    def generate(self, requests: Sequence[Request]) -> Iterator[tuple[Request, Reply]]:
+    def generate(
+        self, requests: Sequence[Request], on_work: WorkListener = ignore_work
+    ) -> Iterator[tuple[Request, Reply]]:
         """Yield each reply as it finishes, in any order."""
 
     def close(self) -> None: ...

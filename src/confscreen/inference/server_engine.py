@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from confscreen.errors import UserError
-from confscreen.inference.replies import TOP_LOGPROBS, Reply, Request
+from confscreen.inference.replies import TOP_LOGPROBS, Reply, Request, WorkListener, ignore_work
 from confscreen.inference.server_replies import read_completion
 from confscreen.study.models import Model
 
@@ -42,7 +42,14 @@ class ServerEngine:
     def close(self) -> None:
         self._client.close()
 
-    def generate(self, requests: Sequence[Request]) -> Iterator[tuple[Request, Reply]]:
+    def generate(
+        self, requests: Sequence[Request], on_work: WorkListener = ignore_work
+    ) -> Iterator[tuple[Request, Reply]]:
+        for count, answered in enumerate(self._ask_all(requests), 1):
+            on_work(count / len(requests))
+            yield answered
+
+    def _ask_all(self, requests: Sequence[Request]) -> Iterator[tuple[Request, Reply]]:
         # One request alone first, so that what the server lacks is known before the run.
         yield requests[0], self._ask(requests[0])
         waiting, failure = iter(requests[1:]), None
