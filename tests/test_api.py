@@ -37,6 +37,22 @@ def test_the_result_has_the_documented_fields():
     assert isinstance(result.TRIN, float)
 
 
+def open_verdict(missing):
+    correct = np.repeat([1, 0, 1, 0, 1], [42, 16, 18, 14, missing])
+    return confscreen.screen(correct, np.repeat([1, 1, 0, 0, np.nan], [42, 16, 18, 14, missing]))
+
+
+def test_the_items_needed_include_those_that_will_go_missing():
+    whole, patchy = open_verdict(0), open_verdict(30)
+    assert whole.verdict == patchy.verdict == "caution"
+    assert patchy.items_needed == pytest.approx(whole.items_needed * 120 / 90, rel=0.07)
+    assert f"{patchy.items_needed} more items" in patchy.next_step
+
+
+def test_many_unread_trials_are_the_first_thing_to_mend():
+    assert "why 110 of 200 trials lack" in open_verdict(110).next_step
+
+
 def test_auroc2_takes_any_scale():
     expected = roc_auc_score(CORRECT, CONFIDENCE)
     for values in (CONFIDENCE, PERCENT * 7 - 300):

@@ -4,7 +4,7 @@
 `confscreen screen` reads; `scale` settles one that is ambiguous. A trial that lacks either is left out.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import nan
 from typing import Any
 
@@ -150,15 +150,15 @@ def _screened(
     if protocol not in list(Protocol):
         raise UserError(f"There is no protocol '{protocol}'. {suggest(str(protocol), Protocol)}")
     kind = trials.confidence.kind
-    result = _screen.screen(
+    return _screen.screen(
         *trials.pairs(),
         kind=kind,
         protocol=Protocol(protocol),
         cut=None if cut is None or kind is Kind.BINARY else unit_cut(cut, trials.confidence.units),
+        missing=int(np.count_nonzero(~trials.usable)),
         n_resamples=_counted(n_resamples),
         rng=rng,
     )
-    return replace(result, missing=len(trials.graded) - result.n)
 
 
 def _counted(n_resamples: int) -> int:

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
+from statsmodels.stats.contingency_tables import mcnemar
 
 from confscreen.stats.selection import Candidate, choose_signal
 from confscreen.stats.terms import Kind
@@ -52,6 +53,23 @@ def test_a_winner_that_fails_when_held_out_is_not_replaced():
     result = choose(lucky=signal(3 * CHOICE - 0.2, 1), plain=signal(1, 2))
     assert (result.chosen, result.recommended) == ("lucky", None)
     assert "held out" in result.reason
+
+
+@pytest.mark.parametrize(("gained", "named"), [(0, False), (20, False), (22, False), (23, True), (90, True)])
+def test_a_recommendation_says_what_it_costs_in_accuracy(gained, named):
+    correct = CORRECT.copy()
+    correct[np.flatnonzero(CORRECT)[:10]] = False
+    correct[np.flatnonzero(~CORRECT)[:gained]] = True
+    wordy = Candidate(correct.astype(float), np.random.default_rng(2).normal(size=N) + correct, Kind.SCORE)
+    result = choose(terse=signal(3, 1), wordy=wordy)
+    assert result.recommended == "terse"
+    assert named == (gained > 10 and mcnemar([[0, 10], [gained, 0]]).pvalue < 0.05)
+    assert named == ("wordy" in result.reason)
+    assert named == (f"{CORRECT.mean():.0%} against {correct.mean():.0%}" in result.reason)
+
+
+def test_signals_on_the_same_answers_cost_no_accuracy():
+    assert "less often right" not in choose(good=signal(3, 1), weak=signal(1, 2)).reason
 
 
 def test_noise_is_rarely_recommended():

@@ -1,7 +1,7 @@
 """The statistics of one cell, signal by signal. Each function is the work of one rule."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,18 +35,18 @@ def bootstrap_cell(trials: Trials, settings: Settings) -> dict[str, Auroc]:
 
 
 def screen_cell(trials: Trials, aurocs: dict[str, Auroc], settings: Settings) -> dict[str, ScreenResult]:
-    screens = {}
-    for signal in trials.cell.signals:
-        result = screen(
+    return {
+        signal.name: screen(
             *trials.pairs(signal.name),
             kind=signal.kind,
             protocol=settings.protocol,
             cut=signal_cut(signal, settings),
             auroc=aurocs[signal.name],
+            missing=int(np.count_nonzero(~trials.usable(signal.name))),
             rng=settings.seed,
         )
-        screens[signal.name] = replace(result, missing=len(trials.table) - result.n)
-    return screens
+        for signal in trials.cell.signals
+    }
 
 
 def split_cell(trials: Trials, settings: Settings) -> dict[str, Stability]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from confscreen.stats.auroc import Auroc
 from confscreen.stats.counts import Counts
 from confscreen.stats.indices import MIDPOINT, median
-from confscreen.stats.rules import MIN_CELL, MIN_CLASS, USEFUL_AUROC, Findings, cut_and_judge
+from confscreen.stats.rules import MIN_CELL, MIN_CLASS, USEFUL_AUROC, Findings, cut_and_judge, often_missing
 from confscreen.stats.terms import Evidence, Kind, Protocol, Tier, Verdict
 
 _THRESHOLDS = {"L": "≥ 0.95", "Fp": "≥ 0.50", "RBS": "> 0"}
@@ -23,6 +23,7 @@ class Case:
     auroc: Auroc
     evidence: Evidence
     verdict: Verdict
+    missing: int
 
     @property
     def flagged(self) -> list[str]:
@@ -101,6 +102,12 @@ def next_step(case: Case, items_needed: int | None) -> str | None:
         return "Check that the replies hold both an answer and a confidence."
     if other_cut := _passing_cut(case):
         return other_cut
+    total = counts.n + case.missing
+    if (case.verdict == Verdict.CAUTION or case.too_few) and often_missing(case.missing, total):
+        return (
+            f"Before adding items, find out why {case.missing:,} of {total:,} trials lack an answer or a "
+            "confidence. Another way of asking may get both."
+        )
     if items_needed is not None:
         return f"About {items_needed:,} more items would settle it, if the pattern so far holds."
     if case.too_few and counts.n >= 2 * MIN_CLASS and case.verdict == Verdict.CAUTION:

@@ -18,11 +18,12 @@ _GROWTH = np.geomspace(1.05, 1_000, 700)
 
 
 def items_needed(
-    counts: Counts, table: Table, evidence: Evidence, kind: Kind, protocol: Protocol
+    counts: Counts, table: Table, evidence: Evidence, kind: Kind, protocol: Protocol, missing: int
 ) -> int | None:
     """More items after which the verdict is no longer `caution`, if the observed proportions are the truth.
 
-    An open evidence test is given 80% power. None if a thousand times the items would not settle it.
+    An open evidence test is given 80% power, and new items go missing as often as the old ones did.
+    None if a thousand times the items would not settle it.
     """
     if not (counts.n_right and counts.n_wrong):
         return None
@@ -38,6 +39,6 @@ def items_needed(
     settled = apply_rules(grown, n_values, kind, protocol).verdict(projected) != Verdict.CAUTION
     if not settled.any():
         return None
-    more: int = ceil(counts.n * (_GROWTH[settled.argmax()] - 1))
+    more: int = ceil((counts.n + missing) * (_GROWTH[settled.argmax()] - 1))
     unit: int = 10 ** max(0, floor(log10(more)) - 1)  # two significant digits are all it deserves
     return ceil(more / unit) * unit

@@ -14,6 +14,11 @@ MIN_CLASS = 5  # right answers, and wrong ones, before the evidence test is read
 MIN_CLASS_TO_DISMISS = 30
 USEFUL_AUROC = 0.55
 ALPHA = 0.025  # in each direction
+MAX_PERCENT_MISSING = 30
+
+
+def often_missing(missing: int, total: int) -> bool:
+    return 100 * missing > MAX_PERCENT_MISSING * total
 
 
 @dataclass(frozen=True)

@@ -59,12 +59,14 @@ def screen(
     protocol: Protocol = Protocol.PORTABLE,
     cut: float | None = None,
     auroc: Auroc | None = None,
+    missing: int = 0,
     n_resamples: int = 10_000,
     rng: Seed = 42,
 ) -> ScreenResult:
     """Indices, both tiers, evidence and verdict.
 
     `cut` replaces both rule sets' own cuts of a graded signal. `auroc` passes in one already computed.
+    `missing` counts the trials that were left out.
     """
     counts = Counts.of(correct, confidence)
     if auroc is None:
@@ -77,10 +79,11 @@ def screen(
     p = permutation_p(counts, np.random.default_rng(rng))
     evidence = Evidence(weigh_evidence(table, len(counts.values), auroc.value, auroc.high, p).item())
     verdict = Verdict(findings.verdict(evidence).item())
-    needed = items_needed(counts, table, evidence, kind, protocol) if verdict == Verdict.CAUTION else None
+    is_open = verdict == Verdict.CAUTION
+    needed = items_needed(counts, table, evidence, kind, protocol, missing) if is_open else None
     fixed = fixed_cut(kind, protocol, cut)
     used_cut = nan if kind == Kind.BINARY else median(counts) if fixed is None else float(fixed)
-    case = explain.Case(counts, kind, protocol, used_cut, findings, auroc, evidence, verdict)
+    case = explain.Case(counts, kind, protocol, used_cut, findings, auroc, evidence, verdict, missing)
     return ScreenResult(
         n=counts.n,
         n_correct=a + c,
@@ -111,4 +114,5 @@ def screen(
         style=explain.style(case),
         next_step=explain.next_step(case, needed),
         items_needed=needed,
+        missing=missing,
     )

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from math import isnan, nan
 
 import numpy as np
+from scipy.special import bdtr
 
 from confscreen.stats.auroc import Auroc, auroc2_difference
 from confscreen.stats.counts import Bools, Floats, Seed
+from confscreen.stats.rules import ALPHA, MAX_PERCENT_MISSING, often_missing
 from confscreen.stats.screen import ScreenResult, screen
 from confscreen.stats.terms import Estimate, Kind, Protocol, Verdict
-
-MAX_PERCENT_MISSING = 30
 
 
 @dataclass(frozen=True)
@@ -116,10 +116,14 @@ def choose_signal(
     )
     n_choice = int(in_choice_part.sum())
     confirmed = chosen is not None and held_out[chosen].verdict == Verdict.INTERPRET
+    reason = _none_chosen(signals, n_choice) if chosen is None else _report(chosen, held_out[chosen])
+    if chosen and confirmed:
+        rivals = {name: candidates[name] for name in order[1:] if excluded[name] is None}
+        reason += _accuracy_cost(candidates[chosen], rivals)
     return Selection(
         recommended=chosen if confirmed else None,
         chosen=chosen,
-        reason=_none_chosen(signals, n_choice) if chosen is None else _report(chosen, held_out[chosen]),
+        reason=reason,
         n_choice=n_choice,
         n_held_out=len(in_choice_part) - n_choice,
         signals=signals,
@@ -133,7 +137,7 @@ def _mean(values: Floats | Bools) -> float:
 
 def _why_excluded(signal: Candidate, choice: ScreenResult) -> str | None:
     n, missing = len(signal.usable), int(np.count_nonzero(~signal.usable))
-    if 100 * missing > MAX_PERCENT_MISSING * n:
+    if often_missing(missing, n):
         return f"missing on {missing:,} of {n:,} items, which is over {MAX_PERCENT_MISSING}%"
     if not signal.eligible:
         return "fails the screen on all items"
@@ -149,6 +153,22 @@ def _none_chosen(signals: tuple[RankedSignal, ...], n_choice: int) -> str:
         f"No signal is recommended: none of the {len(signals)} tried is both present on at least "
         f"{100 - MAX_PERCENT_MISSING}% of items and passes the screen on the {n_choice:,} used for choosing."
     )
+
+
+def _accuracy_cost(winner: Candidate, rivals: Mapping[str, Candidate]) -> str:
+    """Names the rival with the largest lead in accuracy, if McNemar's exact test finds any lead."""
+    costs = []
+    for name, rival in rivals.items():
+        both = ~np.isnan(winner.correct + rival.correct)
+        ours, theirs = winner.correct[both], rival.correct[both]
+        won, lost = int((ours > theirs).sum()), int((ours < theirs).sum())
+        if bdtr(won, won + lost, 0.5) < ALPHA / len(rivals):
+            text = (
+                f" Its answers are less often right than those of {name}, which also passes on the items "
+                f"used for choosing: {ours.mean():.0%} against {theirs.mean():.0%}."
+            )
+            costs.append((theirs.mean() - ours.mean(), text))
+    return max(costs, key=lambda cost: cost[0])[1] if costs else ""
 
 
 def _report(name: str, held_out: ScreenResult) -> str:
