@@ -1,6 +1,7 @@
 import threading
 import time
 from collections import Counter
+from contextlib import closing
 from math import log
 
 import pytest
@@ -58,6 +59,16 @@ def collect(root, answer, **options):
 
 def question(request):
     return request.body["messages"][0]["content"]
+
+
+def test_no_time_left_is_estimated_during_the_first_wave_of_requests():
+    shares = []
+    with serving(lambda _: (200, GOOD)) as url:
+        model = Model(url=f"{url}/v1", model="m", revision="1", concurrency=3)
+        conversation = Conversation(model, server_card(model), Probe(), 42)
+        with closing(ServerEngine(model)) as engine:
+            list(engine.generate([conversation.first(item) for item in ITEMS], shares.append))
+    assert shares == [None, None, None, 4 / 6, 5 / 6, 1]
 
 
 @pytest.mark.parametrize("name", ["429", "500", "timeout"])

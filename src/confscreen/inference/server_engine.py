@@ -46,7 +46,9 @@ class ServerEngine:
         self, requests: Sequence[Request], on_work: WorkListener = ignore_work
     ) -> Iterator[tuple[Request, Reply]]:
         for count, answered in enumerate(self._ask_all(requests), 1):
-            on_work(count / len(requests))
+            # Concurrent requests may end together, so the pace is known only once the first wave has.
+            paced = count > self._model.concurrency or count == len(requests)
+            on_work(count / len(requests) if paced else None)
             yield answered
 
     def _ask_all(self, requests: Sequence[Request]) -> Iterator[tuple[Request, Reply]]:
