@@ -1,4 +1,4 @@
-"""Inference speed and memory against one-at-a-time loops, and what batching does to the results.
+"""Inference speed and memory against one-at-a-time loops.
 
 Each contender runs in a process of its own, one after another, on the numeric prompt. Times include loading.
 """
@@ -114,28 +114,6 @@ def apart(contender, *arguments):
         return pool.submit(timed, contender, *arguments).result()
 
 
-def screened(items, replies):
-    """What a study would report from these replies."""
-    import confscreen
-
-    read = [
-        confscreen.parse_reply(text, truncated=finish == "length", question=item.question)
-        for item, (text, finish) in zip(items, replies, strict=True)
-    ]
-    correct = [
-        confscreen.grade(r.answer, item.aliases, item.question).correct if r.gradable else None
-        for item, r in zip(items, read, strict=True)
-    ]
-    result = confscreen.screen(correct, [r.confidence for r in read], "saturation", scale="probability")
-    stated = [r.confidence for r in read if r.gradable and r.confidence is not None]
-    ceiling, auroc = sum(value >= 0.95 for value in stated) / len(stated), result.auroc2
-    line = f"accuracy {result.accuracy:.1%}, ceiling {ceiling:.1%}, AUROC2 {auroc.value:.3f} "
-    return (
-        correct,
-        line + f"[{auroc.low:.3f}, {auroc.high:.3f}], {result.tier}, {result.verdict}, n {result.n}",
-    )
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
@@ -166,8 +144,6 @@ def main():
     if options.server:
         version = subprocess.run([options.server, "--version"], capture_output=True, text=True).stderr
         rivals[f"llama-server {json.dumps(version.strip())}"] = (served, items, options.server)
-    our_grades, line = screened(items, ours["replies"])
-    print(f"batched: {line}")
     for name, (contender, asked, argument) in rivals.items():
         run = apart(contender, path, asked, argument)
         rate = len(asked) / run["seconds"]
@@ -175,12 +151,6 @@ def main():
             f"{name}: {rate:.2f} replies/s; confscreen is {len(items) / ours['seconds'] / rate:.1f}×",
             flush=True,
         )
-        if asked != items:
-            continue
-        grades, line = screened(items, run["replies"])
-        texts = sum(a != b for a, b in zip(ours["replies"], run["replies"], strict=True))
-        regraded = sum(a != b for a, b in zip(our_grades, grades, strict=True))
-        print(f"  {texts} texts and {regraded} grades differ; {line}", flush=True)
 
 
 if __name__ == "__main__":

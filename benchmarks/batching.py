@@ -1,0 +1,64 @@
+"""How often batched and one-at-a-time replies differ, and what that does to a study's results."""
+
+import argparse
+from pathlib import Path
+
+from inference import MODEL, apart, batched, llama_loop
+from scipy.stats import binomtest
+
+import confscreen
+from confscreen.inference.weights import fetch_gguf
+from confscreen.study.items import load_items
+
+
+def read(items, replies):
+    """Each trial's correctness and stated confidence, or None."""
+    parsed = [
+        confscreen.parse_reply(text, truncated=finish == "length", question=item.question)
+        for item, (text, finish) in zip(items, replies, strict=True)
+    ]
+    correct = [
+        confscreen.grade(reply.answer, item.aliases, item.question).correct if reply.gradable else None
+        for item, reply in zip(items, parsed, strict=True)
+    ]
+    return correct, [reply.confidence for reply in parsed]
+
+
+def describe(correct, confidence):
+    result = confscreen.screen(correct, confidence, "saturation", scale="probability")
+    stated = [value for grade, value in zip(correct, confidence, strict=True) if None not in (grade, value)]
+    ceiling = sum(value >= 0.95 for value in stated) / len(stated)
+    return (
+        f"n {result.n}, accuracy {result.accuracy:.1%}, ceiling {ceiling:.1%}, "
+        f"AUROC2 {interval(result.auroc2)}, {result.tier}, {result.verdict}"
+    )
+
+
+def interval(estimate):
+    return f"{estimate.value:.3f} [{estimate.low:.3f}, {estimate.high:.3f}]"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--items", type=int, help="a sample, instead of all 524")
+    options = parser.parse_args()
+    path, items = fetch_gguf(MODEL), load_items(options.data / "triviaqa/paper_524.jsonl", n=options.items)
+    together, alone = apart(batched, path, items)["replies"], apart(llama_loop, path, items, None)["replies"]
+    ours, theirs = read(items, together), read(items, alone)
+    print(f"batched: {describe(*ours)}")
+    print(f"one at a time: {describe(*theirs)}")
+
+    texts = sum(a != b for a, b in zip(together, alone, strict=True))
+    stated = sum(a != b for a, b in zip(ours[1], theirs[1], strict=True))
+    grades = list(zip(ours[0], theirs[0], strict=True))
+    regraded = sum(a != b for a, b in grades)
+    print(f"of {len(items)}: {texts} texts, {stated} confidences and {regraded} grades differ")
+    won, lost = grades.count((True, False)), grades.count((False, True))
+    p = binomtest(won, won + lost).pvalue if won + lost else 1
+    print(f"graded in both, right only when batched: {won}; only one at a time: {lost}; McNemar's p {p:.2f}")
+    print(f"AUROC2, batched minus one at a time: {interval(confscreen.auroc2_difference(*ours, *theirs))}")
+
+
+if __name__ == "__main__":
+    main()
