@@ -1,9 +1,11 @@
 """How often batched and one-at-a-time replies differ, and what that does to a study's results."""
 
 import argparse
+from itertools import combinations
 from pathlib import Path
 
 from inference import MODEL, apart, batched, llama_loop
+from rounding import expanded
 from scipy.stats import binomtest
 
 import confscreen
@@ -34,6 +36,22 @@ def describe(correct, confidence):
     )
 
 
+def compare(items, first, second):
+    ours, theirs = read(items, first), read(items, second)
+    grades = list(zip(ours[0], theirs[0], strict=True))
+    won, lost = grades.count((True, False)), grades.count((False, True))
+    p = binomtest(won, won + lost).pvalue if won + lost else 1
+    return (
+        f"{differences(first, second)} texts, {differences(ours[1], theirs[1])} confidences and "
+        f"{differences(ours[0], theirs[0])} grades differ; right in only one, {won} to {lost} "
+        f"(McNemar's p {p:.2f}); AUROC2 differs by {interval(confscreen.auroc2_difference(*ours, *theirs))}"
+    )
+
+
+def differences(first, second):
+    return sum(a != b for a, b in zip(first, second, strict=True))
+
+
 def interval(estimate):
     return f"{estimate.value:.3f} [{estimate.low:.3f}, {estimate.high:.3f}]"
 
@@ -44,20 +62,16 @@ def main():
     parser.add_argument("--items", type=int, help="a sample, instead of all 524")
     options = parser.parse_args()
     path, items = fetch_gguf(MODEL), load_items(options.data / "triviaqa/paper_524.jsonl", n=options.items)
-    together, alone = apart(batched, path, items)["replies"], apart(llama_loop, path, items, None)["replies"]
-    ours, theirs = read(items, together), read(items, alone)
-    print(f"batched: {describe(*ours)}")
-    print(f"one at a time: {describe(*theirs)}")
-
-    texts = sum(a != b for a, b in zip(together, alone, strict=True))
-    stated = sum(a != b for a, b in zip(ours[1], theirs[1], strict=True))
-    grades = list(zip(ours[0], theirs[0], strict=True))
-    regraded = sum(a != b for a, b in grades)
-    print(f"of {len(items)}: {texts} texts, {stated} confidences and {regraded} grades differ")
-    won, lost = grades.count((True, False)), grades.count((False, True))
-    p = binomtest(won, won + lost).pvalue if won + lost else 1
-    print(f"graded in both, right only when batched: {won}; only one at a time: {lost}; McNemar's p {p:.2f}")
-    print(f"AUROC2, batched minus one at a time: {interval(confscreen.auroc2_difference(*ours, *theirs))}")
+    with expanded(path) as exact_path:
+        runs = {
+            "batched": apart(batched, path, items)["replies"],
+            "one at a time": apart(llama_loop, path, items, None)["replies"],
+            "nearly exact": apart(batched, exact_path, items)["replies"],
+        }
+    for name, replies in runs.items():
+        print(f"{name}: {describe(*read(items, replies))}")
+    for first, second in combinations(runs, 2):
+        print(f"{first} against {second}: {compare(items, runs[first], runs[second])}")
 
 
 if __name__ == "__main__":
