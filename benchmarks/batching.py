@@ -10,6 +10,7 @@ from scipy.stats import binomtest
 
 import confscreen
 from confscreen.inference.weights import fetch_gguf
+from confscreen.report.numbers import estimate
 from confscreen.study.items import load_items
 
 
@@ -32,7 +33,7 @@ def describe(correct, confidence):
     ceiling = sum(value >= 0.95 for value in stated) / len(stated)
     return (
         f"n {result.n}, accuracy {result.accuracy:.1%}, ceiling {ceiling:.1%}, "
-        f"AUROC2 {interval(result.auroc2)}, {result.tier}, {result.verdict}"
+        f"AUROC2 {estimate(result.auroc2)}, {result.tier}, {result.verdict}"
     )
 
 
@@ -44,16 +45,12 @@ def compare(items, first, second):
     return (
         f"{differences(first, second)} texts, {differences(ours[1], theirs[1])} confidences and "
         f"{differences(ours[0], theirs[0])} grades differ; right in only one, {won} to {lost} "
-        f"(McNemar's p {p:.2f}); AUROC2 differs by {interval(confscreen.auroc2_difference(*ours, *theirs))}"
+        f"(McNemar's p {p:.2f}); AUROC2 differs by {estimate(confscreen.auroc2_difference(*ours, *theirs))}"
     )
 
 
 def differences(first, second):
     return sum(a != b for a, b in zip(first, second, strict=True))
-
-
-def interval(estimate):
-    return f"{estimate.value:.3f} [{estimate.low:.3f}, {estimate.high:.3f}]"
 
 
 def main():
