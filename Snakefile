@@ -37,7 +37,7 @@ guard_results(workflow)
 
 
 onstart:
-    begin_run(workflow)
+    begin_run(workflow, study)
 
 
 onsuccess:

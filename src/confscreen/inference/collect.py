@@ -27,6 +27,7 @@ class Tally:
     prompt_tokens: int = 0
     reply_tokens: int = 0
     seconds: float = 0.0
+    for_others: int = 0  # of those generated, ratings that other cells need
 
 
 def shard_of(items: Sequence[Item], shard: int, shards: int) -> list[Item]:
@@ -53,13 +54,16 @@ def turns_of(
     if conversation.probe.samples:
         yield conversation.samples(BLANK_ITEM)[0], [r for item in items for r in conversation.samples(item)]
     if conversation.probe.rating:
-        firsts = ((item, store.get(conversation.first(item))) for item in items)
-        ratings = [
-            conversation.rating(item, first)
-            for item, first in firsts
-            if first and conversation.is_rated(item, first)
-        ]
-        yield conversation.rating(BLANK_ITEM, Reply("", "stop")), ratings
+        yield conversation.rating(BLANK_ITEM, Reply("", "stop")), _ratings(conversation, items, store)
+
+
+def _ratings(conversation: Conversation, items: Sequence[Item], store: ReplyStore) -> list[Request]:
+    firsts = ((item, store.get(conversation.first(item))) for item in items)
+    return [
+        conversation.rating(item, first)
+        for item, first in firsts
+        if first and conversation.is_rated(item, first)
+    ]
 
 
 def retracings(conversation: Conversation, items: Sequence[Item], store: ReplyStore) -> list[Request]:
@@ -95,8 +99,13 @@ def generate_missing(
     *,
     label: str,
     part: str = "all",
+    others: Sequence[Conversation] = (),
 ) -> Tally:
-    """The engine is started only if a reply is missing. `part` names the shard."""
+    """The engine is started only if a reply is missing. `part` names the shard.
+
+    Those of `others` that weigh ratings of the same first replies get theirs along with this cell's, so
+    that each question and answer is read once.
+    """
     tally, engine = Tally(), None
 
     def all_turns() -> Iterator[tuple[Request, list[Request]]]:
@@ -110,8 +119,13 @@ def generate_missing(
         for turn, requests in all_turns():
             if not store.missing(requests):
                 continue
-            with store.claim(f"{turn.key(store.weights)[:16]}-{part}"):
-                if missing := store.missing(requests):
+            weighers = others if turn.turn is Turn.RATING and conversation.weighs_ratings else ()
+            along = [r for other in weighers if other.weighs_ratings for r in _ratings(other, items, store)]
+            claimed = conversation.first(BLANK_ITEM) if along else turn
+            with store.claim(f"{claimed.key(store.weights)[:16]}-{part}"):
+                if own := store.missing(requests):
+                    missing = store.missing([*own, *along])
+                    tally.for_others += len(missing) - len(own)
                     engine = engine or start_engine()
                     _generate(engine, conversation, missing, store, tally, label)
     finally:
@@ -181,7 +195,7 @@ def export(
     example = conversation.first(stand_in(items))
     return Account(
         generated=generated,
-        reused=max(0, count - generated),
+        reused=max(0, count - generated + sum(t.for_others for t in tallies)),
         seconds=round(seconds, 2),
         replies_per_second=round(generated / seconds, 3) if seconds else None,
         tokens_per_second=round(tokens / seconds, 1) if seconds else None,

@@ -52,6 +52,10 @@ class Conversation:
         """Neither the config nor the template says that the model thinks, but a reply may show it."""
         return self.role is Role.INSTRUCT and self.model.role is None and self.model.thinking is None
 
+    @property
+    def weighs_ratings(self) -> bool:
+        return bool(self._choices)
+
     def take_as_thinking(self) -> None:
         self.role = Role.REASONING
         self._choices = self._allowed_ratings()

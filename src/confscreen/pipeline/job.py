@@ -13,6 +13,9 @@ from confscreen.errors import UserError, one_line
 from confscreen.inference.progress_notes import NOTES_FOLDER
 
 RUN_PID = "CONFSCREEN_RUN_PID"  # the variable that names the Snakemake process behind a job
+RUN_CELLS = (
+    "CONFSCREEN_RUN_CELLS"  # the cells with ratings that a run asks on this machine, as model/condition
+)
 CLEAR_LINE = "\r\x1b[K"
 
 log = logging.getLogger("confscreen")

@@ -18,7 +18,8 @@ from confscreen.errors import UserError, one_line
 from confscreen.pipeline.ending import logged_error, print_failures, print_outcome
 from confscreen.pipeline.graph import Graph
 from confscreen.pipeline.guards import check_results_are_ours, check_writable
-from confscreen.pipeline.job import RUN_PID
+from confscreen.pipeline.job import RUN_CELLS, RUN_PID
+from confscreen.pipeline.outlook import ASKING_RULES
 from confscreen.pipeline.preview import STATE_FOLDER
 from confscreen.pipeline.quiet_log import LogHandler
 
@@ -109,7 +110,11 @@ def _expose_package() -> None:
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(link.parent), os.environ.get("PYTHONPATH")]))
 
 
-def begin_run(workflow: Any) -> None:
+def begin_run(workflow: Any, graph: Graph) -> None:
+    # Not in a rule's params, since a cell's results do not depend on which others are asked.
+    jobs = [] if workflow.non_local_exec else workflow.dag.needrun_jobs()
+    cells = {(job.wildcards.model, job.wildcards.condition) for job in jobs if job.rule.name in ASKING_RULES}
+    os.environ[RUN_CELLS] = " ".join("/".join(cell) for cell in cells if graph.tasks[cell[1]].probe.rating)
     if quiet := _quiet_log(workflow):
         quiet.begin()
 

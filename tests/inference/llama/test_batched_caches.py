@@ -11,7 +11,7 @@ from support.random_models import TEXT, make_tokenizer
 
 from confscreen.core.replies import Decoding, Request
 from confscreen.inference.llama import engine as llama_engine
-from confscreen.inference.llama.context import CacheLayout, Feed, LlamaContext
+from confscreen.inference.llama.context import CPU_TILE, CacheLayout, Feed, LlamaContext
 from confscreen.inference.llama.engine import LlamaEngine
 from confscreen.inference.llama.model import LlamaModel
 from confscreen.inference.llama.scheduler import Scheduler
@@ -193,3 +193,42 @@ def test_the_shared_prefix_is_read_once_however_often_sequences_start_over(path,
     )
     generate(path, REQUESTS["ratings"], batch=12)
     assert starts.count(0) == 1
+
+
+def passage_requests():
+    """Three questions on each of five passages, which are longer than the window."""
+    passages = [" ".join([f"{n}.", *WORDS[3 * n :][:20]]) for n in range(5)]
+    asked = [f"{passage} {' '.join(WORDS[-2 * n :])}?" for n in (1, 2, 3) for passage in passages]
+    return [
+        Request(prompt, decoding)
+        for prompt in asked
+        for decoding in (Decoding(6), Decoding(16, choices=RATINGS))
+    ]
+
+
+@pytest.mark.parametrize("options", [{}, {"batch": 4}, {"batch": 20, "layout": CacheLayout(step_tokens=24)}])
+def test_prompts_that_share_a_passage_get_their_own_replies(path, options):
+    requests = passage_requests()
+    assert_equal_but_for_rounding(generate(path, requests, **options), generate(path, requests, batch=1))
+
+
+@pytest.fixture
+def attention_model(tmp_path):
+    return write_model(tmp_path / "random.gguf", *KINDS["attention"])
+
+
+def test_a_shared_passage_is_read_once(attention_model, passes):
+    prompts = {request.prompt for request in passage_requests()}
+    generate(attention_model, [Request(prompt, Decoding(1)) for prompt in prompts])
+    with closing(LlamaModel(attention_model)) as model:
+        tokens = [tuple(model.tokenize_prompt(prompt)) for prompt in prompts]
+    distinct_openings = len({own[:end] for own in tokens for end in range(1, len(own) + 1)})
+    assert distinct_openings < sum(map(len, tokens)) / 2
+    assert sum(len(feed.tokens) for feeds in passes for feed in feeds) < 1.1 * distinct_openings
+
+
+def test_passes_are_whole_tiles_and_no_reply_sits_out_twice_running(attention_model, passes):
+    generate(attention_model, [Request(f"{n} {WORDS[n]}", Decoding(20)) for n in range(24)])
+    steps = [{feed.sequence for feed in feeds} for feeds in passes if all(len(f.tokens) == 1 for f in feeds)]
+    assert all(len(step) <= CPU_TILE for step in steps)
+    assert len(steps[1] | steps[2]) > 20

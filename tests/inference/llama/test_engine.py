@@ -10,7 +10,6 @@ from confscreen.core.replies import Decoding, Request, token_bytes
 from confscreen.errors import UserError
 from confscreen.inference.chat import ChatTemplate
 from confscreen.inference.llama import engine as llama_engine
-from confscreen.inference.llama.context import LlamaContext
 from confscreen.inference.llama.engine import LlamaEngine, size_cache
 from confscreen.inference.llama.gguf_cards import gguf_card
 from confscreen.inference.llama.library import llama_cpp
@@ -86,15 +85,6 @@ def test_batched_replies_belong_to_their_own_prompts(
         logprobs = log_softmax(reference_logits(reference, asked + said), axis=1)[len(asked) - 1 : -1]
         errors.append(np.abs(logprobs[np.arange(len(said)), said] - reply.logprobs).mean())
     assert max(errors) < 0.15
-
-
-@pytest.fixture
-def passes(monkeypatch):
-    passes, decode = [], LlamaContext.decode
-    monkeypatch.setattr(
-        LlamaContext, "decode", lambda self, feeds: passes.append(feeds) or decode(self, feeds)
-    )
-    return passes
 
 
 def test_samples_of_one_prompt_read_it_once(tiny_gguf, prompts, passes):

@@ -12,6 +12,8 @@ from confscreen.inference.llama.layer_taps import Untapped, tap_for
 from confscreen.inference.llama.library import last_error, llama_cpp
 from confscreen.inference.llama.model import LlamaModel
 
+CPU_TILE = 16  # llama.cpp multiplies for this many tokens at once, so a pass of 17 costs as much as one of 32
+
 
 @dataclass(frozen=True)
 class CacheLayout:
@@ -69,6 +71,7 @@ class LlamaContext:
         self._vocabulary_size = model.vocabulary_size
         self._window = llama_cpp.llama_model_n_swa(model.handle)  # 0 if attention does not slide
         self.cells, self.step_tokens = cells, layout.step_tokens
+        self.tile = 1 if model.on_gpu else CPU_TILE
         self.states: dict[int, Vector] = {}  # by sequence, at the tokens that the last pass gave logits for
         self.cached: list[list[int]] = [[] for _ in range(sequences)]
 

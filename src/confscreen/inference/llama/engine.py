@@ -14,7 +14,7 @@ from confscreen.inference.llama.decoders import decoder_for
 from confscreen.inference.llama.library import llama_cpp
 from confscreen.inference.llama.model import LlamaModel
 from confscreen.inference.llama.plain_text import PromptTokenizer
-from confscreen.inference.llama.scheduler import Job, Scheduler, shared_length
+from confscreen.inference.llama.scheduler import Job, Scheduler, reading_order, shared_length
 from confscreen.inference.llama.workload import Workload
 
 DEFAULT_BATCH = 128
@@ -63,10 +63,10 @@ class LlamaEngine:
     def generate(
         self, requests: Sequence[Request], on_work: WorkListener = ignore_work
     ) -> Iterator[tuple[Request, Reply]]:
-        # Long prompts tend to get long replies, which should not be left running alone at the end.
-        prompts = sorted(((self._fitting_tokens(r), r) for r in requests), key=lambda pair: -len(pair[0]))
+        read = list(map(self._fitting_tokens, requests))
         # Alone, each prompt is read whole, so that its reply does not depend on the other items.
-        shared = 0 if self._batch == 1 else shared_length([tokens[:-1] for tokens, _ in prompts])
+        shared = 0 if self._batch == 1 else shared_length([tokens[:-1] for tokens in read])
+        prompts = [(read[n], requests[n]) for n in reading_order(read, shared)]
         longest = max(len(tokens) + request.decoding.max_tokens for tokens, request in prompts)
         states = any(request.keep_states for request in requests)
         with closing(self._open_context(len(prompts), shared, longest, states=states)) as context:

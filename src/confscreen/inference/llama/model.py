@@ -14,11 +14,14 @@ from confscreen.inference.weights.tokenizer import NORMAL_FORM_KEY
 
 
 class LlamaModel:
-    def __init__(self, path: Path, *, gpu_layers: int = -1, vocabulary_only: bool = False) -> None:
+    def __init__(
+        self, path: Path, *, gpu_layers: int = -1, vocabulary_only: bool = False, repack: bool = True
+    ) -> None:
         start_backend()
         params = llama_cpp.llama_model_default_params()
         params.n_gpu_layers = gpu_layers
         params.vocab_only = vocabulary_only
+        params.use_extra_bufts = repack
         self.on_gpu = gpu_layers != 0 and bool(llama_cpp.llama_supports_gpu_offload())
         handle = llama_cpp.llama_model_load_from_file(bytes(path), params)
         if not handle:

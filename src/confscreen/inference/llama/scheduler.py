@@ -10,6 +10,7 @@ from confscreen.inference.llama.context import Feed, LlamaContext
 from confscreen.inference.llama.decoders import Decoder
 
 GROWING_ROOM = 8  # cache cells kept free for each sequence when a new one is let in
+SHARED_RUN = 8  # unread tokens that two prompts must share for one to wait for the other
 
 
 @dataclass
@@ -18,6 +19,7 @@ class Job:
     decoder: Decoder
     wanted: list[int]  # the tokens whose next logits the decoder waits for
     trail: StateTrail | None = None
+    last_pass: int = 0  # the number of the pass that last gave it logits
 
     def note(self, state: Vector) -> None:
         if self.trail:
@@ -35,6 +37,18 @@ def shared_length(sequences: Sequence[list[int]]) -> int:
     return next((n for n, (a, b) in enumerate(zip(first, last, strict=False)) if a != b), len(first))
 
 
+def reading_order(prompts: Sequence[list[int]], prefix: int) -> list[int]:
+    """Their indices. Prompts that open alike are neighbours, so that the opening is read once.
+
+    Long ones go first: they tend to get long replies, which should not be left running alone at the end.
+    """
+    openings = [tuple(tokens[prefix : prefix + SHARED_RUN]) for tokens in prompts]
+    longest: dict[tuple[int, ...], int] = {}
+    for opening, tokens in zip(openings, prompts, strict=True):
+        longest[opening] = max(len(tokens), longest.get(opening, 0))
+    return sorted(range(len(prompts)), key=lambda n: (-longest[openings[n]], prompts[n]))
+
+
 class Scheduler:
     """The context's last sequence holds the prefix, which is decoded once and shared by the others."""
 
@@ -48,13 +62,19 @@ class Scheduler:
         context = self._context
         for start in range(0, len(self._prefix), context.step_tokens):
             context.decode([Feed(self._slots, self._prefix[start : start + context.step_tokens], False)])
-        while self._fill_slots():
+        for number, _ in enumerate(iter(self._fill_slots, False), 1):
             twins = self._twins()
-            for leader, logits in context.decode(self._next_feeds(twins)).items():
+            followers = self._followers(twins)
+            decoded = context.decode(self._next_feeds(s for s in twins if s not in followers))
+            for follower, leader in followers.items():
+                if len(context.cached[leader]) > len(context.cached[follower]):
+                    self._take_over(leader, follower)
+            for leader, logits in decoded.items():
                 for twin in twins[leader]:
                     context.copy(leader, twin)
                 for sequence in (leader, *twins[leader]):
                     job = self._active[sequence]
+                    job.last_pass = number
                     if job.request.keep_states and context.states:
                         job.note(context.states[leader])
                     try:
@@ -68,16 +88,33 @@ class Scheduler:
         """Keep in the cache what begins `tokens`."""
         context = self._context
         context.rewind(sequence, shared_length([tokens, context.cached[sequence]]))
-        if not context.cached[
-            sequence
-        ]:  # a prefix of its own would take time, and cells that are not counted
+        if not context.cached[sequence]:
+            # A prefix of its own would take time, and cells that are not counted.
             context.copy(self._slots, sequence)
+
+    def _take_over(self, source: int, sequence: int) -> None:
+        """Start from as much of `source` as the sequence's own tokens begin with."""
+        self._context.copy(source, sequence)
+        self._rewind(sequence, self._active[sequence].wanted[:-1])
+
+    def _followers(self, sequences: Iterable[int]) -> dict[int, int]:
+        """Each prompt that waits for another to read what both go on with, such as a passage."""
+        leaders: dict[tuple[int, ...], int] = {}
+        followers = {}
+        for sequence in sequences if self._context.shares_cells else ():
+            wanted, end = self._active[sequence].wanted, len(self._context.cached[sequence]) + SHARED_RUN
+            if (
+                len(wanted) > end
+                and (leader := leaders.setdefault(tuple(wanted[:end]), sequence)) != sequence
+            ):
+                followers[sequence] = leader
+        return followers
 
     def _twins(self) -> dict[int, list[int]]:
         """Each sequence to decode, and those that want the same tokens, as samples of one prompt often do."""
         alike: dict[tuple[int, ...], list[int]] = {}
-        for sequence in sorted(self._active):
-            alike.setdefault(tuple(self._active[sequence].wanted), []).append(sequence)
+        for sequence, job in self._active.items():
+            alike.setdefault(tuple(job.wanted), []).append(sequence)
         return {leader: others for leader, *others in alike.values()}
 
     def _fill_slots(self) -> bool:
@@ -96,8 +133,9 @@ class Scheduler:
             if self._active and self._own_cells(job) + GROWING_ROOM * len(self._active) > self._free_cells():
                 self._waiting.appendleft(job)
                 break
+            neighbour = next(reversed(self._active), self._slots)
             self._active[sequence] = job
-            self._context.copy(self._slots, sequence)
+            self._take_over(neighbour if self._context.shares_cells else self._slots, sequence)
         return bool(self._active)
 
     def _next_feeds(self, sequences: Iterable[int]) -> list[Feed]:
@@ -105,13 +143,16 @@ class Scheduler:
         pending = {s: self._active[s].wanted[len(self._context.cached[s]) :] for s in sequences}
         prompts = {sequence: tokens for sequence, tokens in pending.items() if len(tokens) > 1}
         feeds: list[Feed] = []
-        room = self._context.step_tokens
-        for sequence, tokens in (prompts or pending).items():
-            if len(tokens) > room and feeds:
-                break
+        room, tile = self._context.step_tokens, self._context.tile
+        if not prompts and len(pending) > tile:
+            room = min(room, len(pending) // tile * tile)  # the rest go first in the next pass
+        for sequence in prompts or sorted(pending, key=lambda s: self._active[s].last_pass):
+            tokens = pending[sequence]
             feeds.append(Feed(sequence, tokens[:room], wants_logits=len(tokens) <= room))
-            room -= len(tokens)
-        return feeds
+            if (room := room - len(tokens)) <= 0:
+                break
+        # llama.cpp splits a pass over separate caches wherever the sequences are out of order.
+        return sorted(feeds, key=lambda feed: feed.sequence)
 
     def _release(self, sequence: int) -> Job:
         self._context.rewind(sequence, 0)
