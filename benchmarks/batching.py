@@ -4,7 +4,8 @@ import argparse
 from itertools import combinations
 from pathlib import Path
 
-from inference import MODEL, apart, batched, llama_loop
+from inference import MODEL, apart, batched
+from peers import llama_loop
 from rounding import expanded
 from scipy.stats import binomtest
 

@@ -57,6 +57,13 @@ def distributions(path, requests, leader=None, **options):
     return steps
 
 
+def distance(leader, follower):
+    exact, rounded = (np.concatenate(list(steps.values())) for steps in (leader, follower))
+    divergence = (np.exp(exact) * (exact - rounded)).sum(axis=1).mean()
+    same = (exact.argmax(axis=1) == rounded.argmax(axis=1)).mean()
+    return f"mean KL {divergence:.4f}; same best token at {same:.1%} of {len(exact)} steps"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
@@ -66,12 +73,8 @@ def main():
     requests = list(map(conversation(MODEL, gguf_card(path)).first, items))
     with expanded(path) as exact_path:
         leader = distributions(exact_path, requests, layout=CacheLayout(flash_attention=False))
-    exact = np.concatenate(list(leader.values()))
     for name, batch in (("batched", None), ("one at a time", 1)):
-        rounded = np.concatenate(list(distributions(path, requests, leader, batch=batch).values()))
-        divergence = (np.exp(exact) * (exact - rounded)).sum(axis=1).mean()
-        same = (exact.argmax(axis=1) == rounded.argmax(axis=1)).mean()
-        print(f"{name}: mean KL {divergence:.4f}; same best token at {same:.1%} of {len(exact)} steps")
+        print(f"{name}: {distance(leader, distributions(path, requests, leader, batch=batch))}")
 
 
 if __name__ == "__main__":
