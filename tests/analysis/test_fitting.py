@@ -72,6 +72,12 @@ def test_each_signal_is_of_the_answers_own_tokens():
     )
 
 
+def test_entropies_that_only_some_replies_have_are_no_input():
+    asked, own = replace(ASKED, contents=[Content.LOGPROBS]), ItemReplies("q", reply([-2, -3], [0]))
+    values = measure_item(asked, Role.INSTRUCT, Item("q", "Where?", ()), own).values
+    assert {value for name, value in values.items() if "entropy" in name} == {None}
+
+
 def test_an_items_side_depends_on_its_wording_alone(study):
     items, _, trials = study
     sides = choosing_rows(trials, 42)

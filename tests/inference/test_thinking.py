@@ -116,6 +116,7 @@ SERVER = {"url": "http://127.0.0.1:1", "model": "m"}
         ({"path": "m.gguf", "thinking_budget": 100, "max_tokens": 120}, "for the answer"),
         ({"path": "m.gguf", "request": {"top_k": 1}}, "need `url`"),
         (SERVER | {"request": {"stream": True}}, "cannot set `stream`"),
+        (SERVER | {"url": "http://127.0.0.1:8080v1"}, "port in `url`"),
         (SERVER | {"resources": {"gpu_model": "a100-80gb"}}, "only letters, digits"),
         (SERVER | {"resources": {"gpu_model": "a100", "gpu": 0}}, "`gpu` is 0"),
     ],

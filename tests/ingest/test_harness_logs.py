@@ -181,6 +181,13 @@ def test_inspect_confidence_may_be_the_scorers(tmp_path, score, options):
     assert (column(trials, "correct"), column(trials, "confidence")) == ([True, False], [0.9, 0.4])
 
 
+def test_an_inspect_reply_that_hit_the_limit_is_cut(tmp_path):
+    samples = [sample(n, 1, "C", "x. Confidence: 9" + "0%" * n) for n in range(2)]
+    samples[0]["output"]["choices"][0]["stop_reason"] = "max_tokens"
+    (trials,) = load(write_log(tmp_path / "log", samples))
+    assert (column(trials, "cut_off"), column(trials, "confidence")) == ([True, False], [None, 0.9])
+
+
 def test_inspect_token_log_probabilities_are_a_signal(tmp_path):
     (trials,) = load(write_log(tmp_path / "log", [sample(1, 1, "C", "x", logprobs=[-1, -2])]))
     assert trials.pairs(trials.cell.signals[0])[1].tolist() == [-1.5]

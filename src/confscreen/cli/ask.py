@@ -5,13 +5,13 @@ import sys
 from argparse import Namespace
 from dataclasses import asdict
 
-from confscreen.core.items import Item
+from confscreen.core.items import Item, wording_hash
 from confscreen.core.records import Row, csv_text
 from confscreen.errors import UserError, one_line
-from confscreen.grading.graders import GRADERS, grade
+from confscreen.grading.graders import GRADERS, check_grading, grade
+from confscreen.ingest.decision_logs import POLICY_ID, WORDING
 from confscreen.ingest.item_files import HEADER_NAMES
 from confscreen.policy.answerer import as_table, items_to_ask
-from confscreen.policy.checking import POLICY_ID
 from confscreen.policy.deployed import Decision, Policy
 from confscreen.tables.formats import read_table
 
@@ -21,6 +21,8 @@ AT_ONCE = 256  # questions; each lot is printed before the next is asked, so a f
 def execute(options: Namespace) -> int:
     if (options.question is None) == (options.items is None):
         raise UserError("Give either one question in quotes, or --items FILE.")
+    if options.grading:
+        check_grading(options.grading)
     given = {name: getattr(options, name) for name in ("risk", "weights", "url", "api_key_env", "threads")}
     with Policy.load(options.policy, grading=options.grading, **given) as policy:
         prompting = policy.prompting
@@ -31,7 +33,7 @@ def execute(options: Namespace) -> int:
         )
         items = items_to_ask(prompting, table)
         trusted = prompting.grading in GRADERS and not prompting.judged
-        labelled = any(item.aliases for item in items)
+        labelled, has_options = any(item.aliases for item in items), any(item.options for item in items)
         grading = (options.grading or (prompting.grading if trusted else None)) if labelled else None
         terms = f"Promise: {policy.promise}." if policy.promise else f"No promise. {policy.saved.promise}"
         print(
@@ -46,16 +48,19 @@ def execute(options: Namespace) -> int:
                     _line(item, decision, numbered=bool(options.items)) for item, decision in pairs
                 )
             else:
-                rows = [_row(policy, item, decision, grading) for item, decision in pairs]
+                rows = [_row(policy, item, decision, grading, has_options) for item, decision in pairs]
                 text = _records(rows, options.format, header=not start)
             sys.stdout.write(text)
             sys.stdout.flush()
     return 0
 
 
-def _row(policy: Policy, item: Item, decision: Decision, grading: str | None) -> Row:
+def _row(policy: Policy, item: Item, decision: Decision, grading: str | None, has_options: bool) -> Row:
     row = {"id": item.id, "question": item.question, **asdict(decision)}
     row |= {"risk": policy.risk if policy.promise else None, POLICY_ID: policy.saved.identity}
+    row[WORDING] = wording_hash(item.wording)
+    if has_options:
+        row["options"] = list(item.options)
     if grading:
         row["correct"] = None
         if item.aliases and decision.value is not None:

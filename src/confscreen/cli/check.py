@@ -29,7 +29,7 @@ def execute(options: Namespace) -> int:
 def _lines(policy: Policy, checked: Checked) -> list[str]:
     result, heading = checked.result, HEADINGS[checked.result.standing]
     if not result.answered:
-        lines = [f"{heading}: the policy answers none of {result.n:,} labelled items."]
+        lines = [f"{heading}: the policy answers none of the labelled items, among {result.n:,}."]
     else:
         broken = result.standing is Standing.BROKEN
         bound = f"at least {result.error_low:.1%}" if broken else f"at most {result.error_high:.1%}"

@@ -133,6 +133,10 @@ class Model(Section):
         address = urlsplit(self.url)
         if address.scheme not in ("http", "https") or not address.hostname:
             raise ValueError("`url` must start with http:// or https://")
+        try:
+            _ = address.port
+        except ValueError:
+            raise ValueError("the port in `url` must be a number, as in http://127.0.0.1:8080/v1") from None
         if address.username or address.password or address.query:
             raise ValueError(
                 "`url` is written to results, so it may hold no login or query; use `api_key_env`"

@@ -20,6 +20,7 @@ from confscreen.ingest.column_names import (
     is_uncertainty,
     rates_something_else,
 )
+from confscreen.ingest.decision_logs import holds_decisions, policy_columns
 from confscreen.ingest.gold_columns import GOLD_NAMES, QUESTION_NAMES, gold_columns, option_columns
 from confscreen.tables.entries import Place, Spelling, read_entries
 from confscreen.tables.table import Table, as_text, listed, name_key
@@ -61,11 +62,13 @@ class ColumnRoles:
         used = {self.correct, self.item, self.reply, self.answer, self.model, self.condition}
         used |= {*self.by, *(measure.column for measure in self.measures), *option_columns(table)}
         used |= {*gold_columns(table, self.gold), table.find(*QUESTION_NAMES), *self.abstention_flags()}
+        used.update(policy_columns(table))
         return [column for column in table.columns if column not in used]
 
     def abstention_flags(self) -> list[str]:
         """The columns that may be true where the model gave no answer."""
         taken = {self.correct, *self.by, *(measure.column for measure in self.measures)}
+        taken.update(policy_columns(self.table))
         return [c for c in self.table.matches(*NOT_ATTEMPTED_NAMES, *DECLINED_NAMES) if c not in taken]
 
 
@@ -82,8 +85,11 @@ def assign_roles(table: Table, options: Import, correct: str | None) -> ColumnRo
     gold: tuple[str, ...] = (table.named(options.gold, "--gold"),) if options.gold else GOLD_NAMES
     answer = table.find(*ANSWER_NAMES)
     answer = _if_filled(table, answer) if reply else answer
+    if holds_decisions(table):
+        answer = answer or table.find("answer")
+        gold = gold if options.gold or table.matches(*GOLD_NAMES) else ("label",)
     # A column called "answer" is the gold one when something else holds what the model said.
-    if options.gold or table.matches(*GOLD_NAMES) or not (answer or (reply and not correct)):
+    elif options.gold or table.matches(*GOLD_NAMES) or not (answer or (reply and not correct)):
         answer = answer or (table.find("answer") if correct or not reply else None)
     else:
         gold = ("answer", "label")

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from confscreen.config.inputs import Import
 from confscreen.ingest.column_names import CONTEXT_NAMES, VAGUE_ITEM_NAMES, counts_samples, tells_end
 from confscreen.ingest.column_roles import ColumnRoles
+from confscreen.ingest.decision_logs import wording_column
 from confscreen.ingest.gold_columns import QUESTION_NAMES, Texts, option_columns
 from confscreen.ingest.groups import Group, group_labels, split_groups
 from confscreen.tables.table import as_text, name_key
@@ -97,6 +98,8 @@ def _links(
     table = roles.table
     if {"cluster", "decided_by"} <= table.columns.keys():  # our own trials, which have settled it
         return [table.texts("cluster")]
+    if hashes := wording_column(table):
+        return [table.texts(hashes), *[ids] * bool(options.item)]
     if question is None:
         return [ids] if roles.item else []
     asked = [text and " ".join(text.casefold().split()) for text in table.texts(question)]

@@ -16,6 +16,7 @@ from confscreen.ingest.abstentions import read_abstention_flags, without_abstent
 from confscreen.ingest.assembly import Answers, assemble, grade_reading
 from confscreen.ingest.column_names import DOMAIN_NAMES
 from confscreen.ingest.column_roles import ColumnRoles
+from confscreen.ingest.decision_logs import wording_column
 from confscreen.ingest.gold_columns import QUESTION_NAMES, Texts, gold_columns, read_gold
 from confscreen.ingest.groups import Group, group_label
 from confscreen.ingest.measures import Measured, read_measures, signal_sets
@@ -100,7 +101,7 @@ def _check_enough(roles: ColumnRoles, options: Import, *, has_gold: bool) -> Non
 def _shared_columns(roles: ColumnRoles, gold: list[Texts] | None, options: Import) -> dict[str, Any]:
     table = roles.table
     texts = {"question": table.find(*QUESTION_NAMES), "reply": roles.reply, "answer": roles.answer}
-    unused = roles.unused()
+    texts["wording"], unused = wording_column(table), roles.unused()
     texts |= {name: column for name in DOMAIN_NAMES for column in table.matches(name) if column in unused}
     columns = {name: pa.array(table.texts(column), pa.string()) for name, column in texts.items() if column}
     if gold:

@@ -100,6 +100,8 @@ def _attempt(
         reading = override.applied_to(reading, first.text)
     samples = (read_first(reply, probe, item, role, asked.labels) for reply in replies.samples)
     tokens = measure_reply(first, reading)
+    if Content.ENTROPIES not in asked.contents:  # some replies lack them, but none of a policy's would
+        tokens = replace(tokens, entropies=())
     return Attempt(
         item=replace(item, aliases=()),
         probe=probe,

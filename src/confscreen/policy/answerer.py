@@ -140,13 +140,15 @@ class Answerer:
 
 def _reading(prompting: Prompting, access: Access, follow_ups: bool) -> Asked:
     contents = [c for c in prompting.contents if follow_ups or c is not Content.SAMPLES]
-    if Content.SAMPLES in contents and not access.grading and prompting.grading not in GRADERS:
+    # Another grader would give other values than those that were certified.
+    grading = prompting.grading if prompting.grading in GRADERS else access.grading
+    if Content.SAMPLES in contents and prompting.grading not in GRADERS and grading in (None, *GRADERS):
         raise UserError(
             f"The policy compares answers by the grader {prompting.grading!r:.80}, and code is never run on "
             "a file's word. If you trust it, name it yourself with --grading."
         )
     labels = ReplyLabels(**prompting.labels.model_dump())
-    return Asked(prompting.probe, contents, access.grading or prompting.grading, labels)
+    return Asked(prompting.probe, contents, grading or prompting.grading, labels)
 
 
 def _model(saved: Model, access: Access) -> Model:

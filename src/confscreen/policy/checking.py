@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from confscreen.analysis.observations import number_items
 from confscreen.config.inputs import Import
+from confscreen.config.probes import Probe
 from confscreen.core.cells import Signal
+from confscreen.core.records import read_record
 from confscreen.core.sides import question_keys
 from confscreen.core.states import state_rows
 from confscreen.core.trials import CHOOSING, Decider, Trials
@@ -16,21 +18,31 @@ from confscreen.core.trials_file import read_trials
 from confscreen.errors import UserError
 from confscreen.grading.graders import GRADERS
 from confscreen.ingest.column_names import KNOWN_NAMES
+from confscreen.ingest.decision_logs import POLICY_ID, VALUE
+from confscreen.ingest.groups import group_labels
 from confscreen.ingest.result_files import load_results, own_trials
 from confscreen.policy.deployed import Policy
 from confscreen.policy.drafting import fit_mark
 from confscreen.policy.policy_file import KEY_LENGTH, PolicyFile, SavedSignal
 from confscreen.signals.combined import STATES
-from confscreen.stats.counts import Floats
+from confscreen.stats.counts import Bools, Floats
 from confscreen.stats.recheck import Recheck, recheck
 from confscreen.stats.terms import Kind
 from confscreen.tables.formats import parse_table
 from confscreen.tables.sources import Source, open_source
 from confscreen.tables.table import Table, listed
 
-# Columns of the output of `confscreen ask`.
-VALUE, POLICY_ID = "value", "policy_id"
 UNFITTED = "graded.parquet"  # beside a cell's trials, with what its fit was made from
+ACCOUNT = "collect.json"  # beside them too
+SAVED_DIGITS = range(8, 17)  # that a CSV file or a spreadsheet keeps of a number
+
+
+@dataclass(frozen=True)
+class _HowAsked:
+    """The part of a cell's account that holds its prompts."""
+
+    prompt: str
+    probe: Probe
 
 
 @dataclass(frozen=True)
@@ -50,12 +62,10 @@ def check_policy(policy: Policy, options: Import) -> Checked:
     saved, source = policy.saved, open_source(options.path)
     own = own_trials(source)
     if own and not (options.confidence or options.uncertainty):
-        if not own.cell.origin and saved.prompting and saved.model not in (own.cell.model, options.model):
-            raise UserError(
-                f"{source.name} holds trials of {own.cell.model}, and the policy is for {saved.model}. "
-                f"If they are one model, give --model {saved.model}."
-            )
+        _check_asked_alike(saved, own, source, options.model)
         trials, values = _from_trials_file(saved, own, source)
+        ours = _in_group(saved, trials, source)
+        trials, values = Trials(trials.cell, trials.table.filter(ours)), values[ours]
     else:
         trials, values = _from_results_file(policy, options, source)
     graded, answered = trials.numbers("correct"), policy.answers(values)
@@ -66,15 +76,59 @@ def check_policy(policy: Policy, options: Import) -> Checked:
     keys = set(saved.fit.fitted_on.split()) if saved.fit else set()
     learnt = np.array([key[:KEY_LENGTH] in keys for key in question_keys(trials)], dtype=bool)
     unlabelled = answered & np.isnan(graded) & ~learnt
-    rows, clusters = ~learnt & ~unlabelled, trials.table["cluster"].to_pylist()
-    item = number_items(clusters)[rows]
-    result = recheck(graded[rows] == 1, answered[rows], item, risk=policy.risk, delta=policy.delta)
+    item = number_items(trials.table["cluster"].to_pylist())
+
+    def tested(rows: Bools) -> Recheck:
+        return recheck(graded[rows] == 1, answered[rows], item[rows], risk=policy.risk, delta=policy.delta)
+
+    whole = tested(~learnt)  # coverage needs no labels, and would be too low without the unlabelled answers
+    result = replace(tested(~learnt & ~unlabelled), n=whole.n, coverage=whole.coverage)
     return Checked(result, trials.cell.model, trials.cell.condition, int(unlabelled.sum()), int(learnt.sum()))
+
+
+def _check_asked_alike(saved: PolicyFile, trials: Trials, source: Source, model: str | None) -> None:
+    """A study's other cells hold the same columns, of other answers."""
+    cell, ours = trials.cell, saved.prompting
+    if cell.origin or not ours or not source.path:
+        return
+    if saved.model not in (cell.model, model):
+        raise UserError(
+            f"{source.name} holds trials of {cell.model}, and the policy is for {saved.model}. "
+            f"If they are one model, give --model {saved.model}."
+        )
+    alike = cell.condition == saved.condition
+    with suppress(OSError, ValueError):  # without the account, only the name is left to go by
+        theirs = read_record(_HowAsked, source.path.with_name(ACCOUNT))
+        further = [(probe.rating, probe.samples) for probe in (ours.probe, theirs.probe)]
+        alike = theirs.prompt == ours.prompt and (further[0] == further[1] or not saved.signal.follow_ups)
+    if not alike:
+        raise UserError(
+            f"{source.name} holds trials of {cell.condition}, and the policy is for the prompts of "
+            f"{saved.condition}. Give trials of those prompts, in their cell's folder."
+        )
+
+
+def _in_group(saved: PolicyFile, trials: Trials, source: Source) -> Bools:
+    """The trials of the policy's group, where the cell was not split as the policy's was."""
+    table = Table(source.name, dict(zip(trials.table.column_names, trials.table.columns, strict=True)), [])
+    rows = np.ones(len(trials.table), dtype=bool)
+    for name, label in saved.group.items():
+        if column := table.find(f"item_{name}", name):
+            rows &= [own.casefold() == label.casefold() for own in group_labels(table, column)]
+        elif trials.cell.origin and trials.cell.group.get(name, label).casefold() != label.casefold():
+            rows[:] = False
+    if not rows.any():
+        raise UserError(f"{source.name} has no trials of {listed(saved.group.values())}. Give the policy's.")
+    return rows
 
 
 def _from_trials_file(saved: PolicyFile, trials: Trials, source: Source) -> tuple[Trials, Floats]:
     """Its own `combined` is of its own fit, which counts only if that is the policy's."""
     fit, signal = saved.fit, saved.signal
+    held = {theirs.column: theirs for theirs in trials.cell.signals}
+    for ours in fit.inputs if fit else [signal]:
+        if ours.column in held:
+            _check_units(held[ours.column], ours, source, "Give trials on the policy's scale.")
     if fit is None:
         if signal.column not in trials.table.column_names or np.isnan(trials.numbers(signal.column)).all():
             raise UserError(f"{source.name} has no values of {signal.name}. Give trials that have.")
@@ -132,17 +186,30 @@ def _from_results_file(policy: Policy, options: Import, source: Source) -> tuple
     trials, signals = having[_the_policys_cell(saved, [trials for trials, _ in having], source)]
     values = {}
     for theirs, ours in zip(signals, wanted, strict=True):
-        if (
-            theirs.units != ours.units
-            and not {theirs.kind, ours.units.kind} <= {Kind.PROBABILITY, Kind.BINARY}
-            and not theirs.kind is ours.units.kind is Kind.SCORE
-        ):
-            raise UserError(
-                f"{source.name} has {ours.name} as {theirs.units.description}, and the policy as "
-                f"{ours.units.description}. Give --scale {ours.scale} if they are the same."
-            )
+        _check_units(theirs, ours, source, f"Give --scale {ours.scale} if they are the same.")
         values[ours.column] = trials.numbers(theirs.column)
-    return trials, values[own.column] if wanted == [own] else policy.combine(values)
+    if wanted != [own]:
+        return trials, policy.combine(values)
+    return trials, _unrounded(values[own.column], policy) if table.find(POLICY_ID) else values[own.column]
+
+
+def _check_units(theirs: Signal, ours: SavedSignal, source: Source, remedy: str) -> None:
+    if (
+        theirs.units != ours.units
+        and not {theirs.kind, ours.units.kind} <= {Kind.PROBABILITY, Kind.BINARY}
+        and not theirs.kind is ours.units.kind is Kind.SCORE
+    ):
+        raise UserError(
+            f"{source.name} has {ours.name} as {theirs.units.description}, and the policy as "
+            f"{ours.units.description}. {remedy}"
+        )
+
+
+def _unrounded(values: Floats, policy: Policy) -> Floats:
+    """Saved as 0.333333333, a third must still reach a threshold of a third."""
+    assert policy.threshold is not None
+    limit = policy.saved.signal.units.to_unit(policy.threshold)
+    return np.where(np.isin(values, [float(f"{limit:.{n}g}") for n in SAVED_DIGITS]), limit, values)
 
 
 def _scaled(column: str, signal: SavedSignal, options: Import, table: Table) -> str:

@@ -21,6 +21,7 @@ from confscreen.stats.combination import Combination, Curve, Term
 POLICY_FORMAT = 1
 MAX_POLICY_BYTES = 32 * 2**20
 KEY_LENGTH = 10  # of a question's key in `fitted_on`
+UNSEEN_IN_PROMPT = {"thinking", "thinking_budget", "request"}  # a model's settings that change its replies
 
 
 class SavedSignal(Section):
@@ -112,7 +113,12 @@ class PolicyFile(Section):
     @property
     def identity(self) -> str:
         """Policies with the same identity give a question the same value."""
-        asked = self.prompting and [self.prompting.weights, self.prompting.prompt]
+        asked: list[object] | None = None
+        if prompting := self.prompting:
+            settings = prompting.model.model_dump(include=UNSEEN_IN_PROMPT, exclude_none=True)
+            if self.signal.follow_ups:
+                settings |= prompting.probe.model_dump(include={"rating", "samples"}, exclude_defaults=True)
+            asked = [prompting.weights, prompting.prompt, *filter(None, [settings])]
         return digest([asked, self.signal.name, self.fit and self.fit.trials])[:12]
 
 

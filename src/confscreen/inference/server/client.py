@@ -22,7 +22,7 @@ except ImportError as error:
     raise UserError("A server needs the openai client. In the checkout: pip install '.[server]'") from error
 
 CHECK_KEY = "It refused the key. Check `api_key_env` and the variable that it names."
-RUN_AGAIN = "Finished replies are stored, so run again to go on."
+RUN_AGAIN = "A study keeps its finished replies, so run again to go on."
 
 
 class ServerEngine:
