@@ -11,8 +11,10 @@ from confscreen.errors import UserError, inert
 from confscreen.inference.forecast import PlannedCell, plan_model
 from confscreen.inference.prompt_view import shown_prompts
 from confscreen.inference.store import STORE_FOLDER
+from confscreen.ingest.imports import import_named
 from confscreen.ingest.item_files import study_items
 from confscreen.ingest.item_groups import item_groups
+from confscreen.ingest.judged import cases_in
 
 
 def execute(options: Namespace) -> int:
@@ -21,6 +23,7 @@ def execute(options: Namespace) -> int:
     cells: list[PlannedCell] = []
     with chdir(options.folder):
         items = _items_by_condition(config) if config.models else {}
+        judged = _most_judged(config, items) if config.judge else 0
         for name in config.models:
             try:
                 cells += plan_model(config, name, items, STORE_FOLDER)
@@ -38,8 +41,16 @@ def execute(options: Namespace) -> int:
             f"{count}{' (weights not fetched yet)' * cell.at_most}"
         )
     total = sum(cell.to_generate for cell in cells)
-    print(f"In all: {'up to ' * any(cell.at_most for cell in cells)}{total:,} replies to generate.")
+    rulings = f", and at most {judged:,} by the judge {config.judge}" * bool(judged)
+    print(f"In all: {'up to ' * any(cell.at_most for cell in cells)}{total:,} replies to generate{rulings}.")
     return 0
+
+
+def _most_judged(config: Config, items: dict[str, list[Item]]) -> int:
+    """Which of a model's answers the rules leave open is not known until they are read."""
+    imported = (trials for name, source in config.imports.items() for trials in import_named(name, source))
+    cases = sum(len(cases_in(trials, accepted_too=config.judge_accepted)) for trials in imported)
+    return cases + len(config.models) * sum(map(len, items.values()))
 
 
 def _items_by_condition(config: Config) -> dict[str, list[Item]]:
