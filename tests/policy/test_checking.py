@@ -14,7 +14,7 @@ from confscreen.config.models import Model
 from confscreen.config.probes import Probe
 from confscreen.core.cells import Cell, Origin
 from confscreen.core.items import Item, stand_in, wording_hash
-from confscreen.core.records import write_record
+from confscreen.core.records import csv_text, write_record
 from confscreen.core.trials import Trials
 from confscreen.core.trials_file import write_trials
 from confscreen.core.units import units_named
@@ -33,6 +33,8 @@ def model(request):
     """It is sure of the questions with even numbers. One sample in three names its answer in other words."""
     model.asked += 1
     text = request.body["messages"][-1]["content"]
+    if "forbidden" in text:
+        return 403, {"error": {"message": "Not for this key."}}
     if request.body["temperature"]:
         return 200, completion("Quito" if model.asked % 3 else "Lima city")
     said = "A" if "A)" in text else "-5" if "sum" in text else "Lima"
@@ -176,3 +178,15 @@ def test_trials_on_another_scale_are_refused(save, check):
     save(signal=SavedSignal(name=VERBAL.name, column=VERBAL.column, scale="percent"), menu={0.1: 60})
     rated = trials("imported", stated.VERBAL.signal(units_named("1-5")), origin=Origin("a.csv"))
     assert "policy's scale" in check(rated)
+
+
+def test_ask_prints_what_was_answered_before_a_server_fails(save, ask):
+    save()
+    questions = [*(f"Capital {n}?" for n in range(5)), "A forbidden one?", "Capital 7?"]
+    ask([{"question": question} for question in questions], status=2)
+    assert pd.read_csv("asked.csv")["question"].tolist() == questions[:5]
+
+
+def test_a_threshold_in_a_table_is_not_rounded():
+    written = csv_text([{"abstention_threshold": 2 / 3, "threshold": 2 / 3}]).splitlines()[1]
+    assert list(map(float, written.split(","))) == [2 / 3, 2 / 3]

@@ -15,7 +15,7 @@ from confscreen.policy.answerer import as_table, items_to_ask
 from confscreen.policy.deployed import Decision, Policy
 from confscreen.tables.formats import read_table
 
-AT_ONCE = 256  # questions; each lot is printed before the next is asked, so a failure loses little
+AT_ONCE = 256  # questions; each lot is printed before the next is asked
 
 
 def execute(options: Namespace) -> int:
@@ -40,18 +40,14 @@ def execute(options: Namespace) -> int:
             one_line(terms + f" {policy.other_risks}" * bool(policy.menu and not policy.promise)),
             file=sys.stderr,
         )
-        for start in range(0, len(items), AT_ONCE):
-            lot = items[start : start + AT_ONCE]
-            pairs = list(zip(lot, policy.answer(lot), strict=True))
+        lots = (items[start : start + AT_ONCE] for start in range(0, len(items), AT_ONCE))
+        for count, (item, decision) in enumerate(pair for lot in lots for pair in policy.decisions(lot)):
             if options.format == "text":
-                text = "".join(
-                    _line(item, decision, numbered=bool(options.items)) for item, decision in pairs
-                )
+                text = _line(item, decision, numbered=bool(options.items))
             else:
-                rows = [_row(policy, item, decision, grading, has_options) for item, decision in pairs]
-                text = _records(rows, options.format, header=not start)
-            sys.stdout.write(text)
-            sys.stdout.flush()
+                row = _row(policy, item, decision, grading, has_options)
+                text = _record(row, options.format, header=not count)
+            print(text, end="", flush=True)
     return 0
 
 
@@ -71,10 +67,10 @@ def _row(policy: Policy, item: Item, decision: Decision, grading: str | None, ha
     return row
 
 
-def _records(rows: list[Row], style: str, *, header: bool) -> str:
+def _record(row: Row, style: str, *, header: bool) -> str:
     if style == "json":
-        return "".join(json.dumps(row) + "\n" for row in rows)
-    return csv_text(rows) if header else csv_text(rows).partition("\n")[2]
+        return json.dumps(row) + "\n"
+    return csv_text([row]) if header else csv_text([row]).partition("\n")[2]
 
 
 def _line(item: Item, decision: Decision, *, numbered: bool) -> str:

@@ -16,6 +16,7 @@ from confscreen.errors import inert
 
 Row = dict[str, Any]
 T = TypeVar("T")
+EXACT_COLUMNS = ("threshold", "abstention_threshold")  # rounded up, one would shut out the values equal to it
 FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -39,13 +40,15 @@ def csv_text(rows: Sequence[Mapping[str, Any]], columns: Iterable[str] = ()) -> 
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(_csv_cell, names))
-    writer.writerows([_csv_cell(row.get(name)) for name in names] for row in rows)
+    writer.writerows(
+        [_csv_cell(row.get(name), exact=name in EXACT_COLUMNS) for name in names] for row in rows
+    )
     return text.getvalue()
 
 
-def _csv_cell(value: Any) -> Any:
+def _csv_cell(value: Any, *, exact: bool = False) -> Any:
     if isinstance(value, float):
-        return float(f"{value:.12g}") if isfinite(value) else None
+        return float(value if exact else f"{value:.12g}") if isfinite(value) else None
     if isinstance(value, str):
         # A bare carriage return would start a new row, and so a new cell.
         value = inert(value.replace("\r\n", "\n").replace("\r", "\n"))

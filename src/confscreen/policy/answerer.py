@@ -1,7 +1,7 @@
 """Putting new items to a policy's model, with the study's own prompts, engine and reading."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -115,27 +115,44 @@ class Answerer:
     def close(self) -> None:
         self._engine.close()
 
-    def measure(self, items: Sequence[Item]) -> list[tuple[Reply, Measurement]]:
-        """Each item's first reply, and what its replies show."""
-        talk, further = self._conversation, self._follow_ups
-        openings = [talk.first(item) for item in items]
-        samples = [talk.samples(item) if further else [] for item in items]
-        made = self._generate(openings) | self._generate([request for own in samples for request in own])
-        ratings = [
-            talk.rating(item, made[opening]) if further and talk.is_rated(item, made[opening]) else None
-            for item, opening in zip(items, openings, strict=True)
-        ]
-        made |= self._generate([request for request in ratings if request])
-        measured = []
-        for item, opening, rating, own in zip(items, openings, ratings, samples, strict=True):
-            replies = ItemReplies(
-                item.id, made[opening], made[rating] if rating else None, tuple(map(made.__getitem__, own))
-            )
-            measured.append((replies.first, measure_item(self._asked, self._role, item, replies)))
-        return measured
+    def measure(self, items: Sequence[Item]) -> Iterator[tuple[Item, Reply, Measurement]]:
+        """Each item's first reply, and what its replies show. A failure comes after the finished items."""
+        made: dict[Request, Reply] = {}
+        try:
+            self._generate([self._conversation.first(item) for item in items], made)
+            self._generate([request for item in items for request in self._samples(item)], made)
+            self._generate([request for item in items if (request := self._rating(item, made))], made)
+        except (UserError, KeyboardInterrupt):
+            yield from self._finished(items, made)
+            raise
+        yield from self._finished(items, made)
 
-    def _generate(self, requests: list[Request]) -> dict[Request, Reply]:
-        return dict(self._engine.generate(list(dict.fromkeys(requests)))) if requests else {}
+    def _finished(
+        self, items: Sequence[Item], made: Mapping[Request, Reply]
+    ) -> Iterator[tuple[Item, Reply, Measurement]]:
+        for item in items:
+            opening, rating, samples = (
+                self._conversation.first(item),
+                self._rating(item, made),
+                self._samples(item),
+            )
+            if all(request in made for request in (opening, rating, *samples) if request):
+                replies = ItemReplies(
+                    item.id, made[opening], made[rating] if rating else None, tuple(made[r] for r in samples)
+                )
+                yield item, replies.first, measure_item(self._asked, self._role, item, replies)
+
+    def _samples(self, item: Item) -> list[Request]:
+        return self._conversation.samples(item) if self._follow_ups else []
+
+    def _rating(self, item: Item, made: Mapping[Request, Reply]) -> Request | None:
+        talk = self._conversation
+        first = made.get(talk.first(item)) if self._follow_ups else None
+        return talk.rating(item, first) if first and talk.is_rated(item, first) else None
+
+    def _generate(self, requests: list[Request], made: dict[Request, Reply]) -> None:
+        for request, reply in self._engine.generate(list(dict.fromkeys(requests))) if requests else ():
+            made[request] = reply
 
 
 def _reading(prompting: Prompting, access: Access, follow_ups: bool) -> Asked:

@@ -1,10 +1,10 @@
 """A policy at work in an application."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import isnan, nan
 from pathlib import Path
-from threading import Lock
+from threading import RLock
 from typing import Any, Self
 
 import numpy as np
@@ -39,7 +39,7 @@ class Policy:
         self._offer = next((offer for offer in saved.menu if offer.risk == self.risk), None)
         if self._offer is None and self.risk != saved.risk:
             raise UserError(f"The policy has no threshold for the risk {risk}. {self.other_risks}")
-        self._access, self._lock = access or Access(), Lock()
+        self._access, self._lock = access or Access(), RLock()
         self._answerer: Answerer | None = None
 
     @classmethod
@@ -105,21 +105,21 @@ class Policy:
         return self.answer(items_to_ask(self.prompting, table)) if len(table) else []
 
     def answer(self, items: Sequence[Item]) -> list[Decision]:
+        return [decision for _, decision in self.decisions(items)]
+
+    def decisions(self, items: Sequence[Item]) -> Iterator[tuple[Item, Decision]]:
+        """If the model fails, the items that it had finished still come, and then the error."""
         with self._lock:  # an engine serves one caller at a time
             self._answerer = self._answerer or Answerer(
                 self.prompting, self._access, follow_ups=self.saved.signal.follow_ups
             )
-            measured = self._answerer.measure(items)
-        decisions = []
-        for reply, seen in measured:
-            decision = replace(
-                self._decision(self._value_of(seen)), answer=seen.reading.answer, reply=reply.text
-            )
-            gradable = seen.reading.gradable
-            decisions.append(
-                decision if gradable else replace(decision, reason="the reply has no whole answer")
-            )
-        return decisions
+            for item, reply, seen in self._answerer.measure(items):
+                decision = replace(
+                    self._decision(self._value_of(seen)), answer=seen.reading.answer, reply=reply.text
+                )
+                if not seen.reading.gradable:
+                    decision = replace(decision, reason="the reply has no whole answer")
+                yield item, decision
 
     def decide(self, value: float | str | Mapping[str, Any] | None) -> Decision:
         """For a value of the signal, in the threshold's units.
