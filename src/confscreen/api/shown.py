@@ -72,8 +72,8 @@ class ShownScreen(_Shown, ScreenResult):
         from confscreen.report.panel_plots import histograms
 
         correct, sureness, _ = self._observed.trials
-        shown = [("", correct, sureness, self._observed.signal.kind)] if self.n else []
-        return for_notebook(lambda: histograms(shown), "No trial is usable.")
+        shown = [("", correct, sureness, self._observed.signal.kind)]
+        return for_notebook(lambda: histograms(shown) if self.n else None, "No trial is usable.")
 
 
 class ShownStageB(_Shown, StageB):
@@ -110,10 +110,12 @@ class ShownStageB(_Shown, StageB):
 
         if kind == "risk_coverage":
             curves = [("", self.risk_coverage)] if self.risk_coverage else []
-            return for_notebook(lambda: risk_curves(curves), self.risk_coverage_withheld)
+            return for_notebook(lambda: risk_curves(curves) if curves else None, self.risk_coverage_withheld)
         if kind == "reliability":
             bins = [("", self.calibration)] if self.calibration else []
-            return for_notebook(lambda: reliability_diagrams(bins), self.calibration_withheld)
+            return for_notebook(
+                lambda: reliability_diagrams(bins) if bins else None, self.calibration_withheld
+            )
         raise UserError(f"There is no plot '{kind}'. Choose risk_coverage or reliability.")
 
 

@@ -1,14 +1,17 @@
 """The look that all figures share, and layouts that stay legible from one signal to dozens."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import ceil
 from typing import Any, Literal
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import FixedLocator
+from matplotlib.transforms import offset_copy
 
 from confscreen.stats.terms import Tier, Verdict
 
@@ -48,10 +51,17 @@ def rows(labels: Sequence[str]) -> tuple[Figure, Axes]:
     longest = max(len(line) for label in lines for line in label.splitlines() or [""])
     step = 0.33 if any("\n" in label for label in lines) else 0.23
     figure, axes = _placed(1.2 + step * max(len(labels), 2), left=0.35 + 0.075 * longest)
-    axes.set_yticks(range(len(labels)), lines)
-    axes.set_ylim(len(labels) - 0.4, -0.6)
-    axes.tick_params(axis="y", length=0)
+    axes.set(yticks=[], ylim=(len(labels) - 0.4, -0.6))
+    beside = offset_copy(axes.get_yaxis_transform(), figure, x=-0.05)
+    for y, label in enumerate(lines):  # a tick costs several times what its text does
+        axes.text(0, y, label, transform=beside, ha="right", va="center_baseline")
     return figure, axes
+
+
+def bars(axes: Axes, spans: Iterable[tuple[int, float, float]], colours: str | Sequence[str]) -> None:
+    """Each span is a row, a start and an end. One collection is far quicker to draw than a patch for each."""
+    corners = [[(x0, y - 0.35), (x0, y + 0.35), (x1, y + 0.35), (x1, y - 0.35)] for y, x0, x1 in spans]
+    axes.add_collection(PolyCollection(corners, facecolors=colours, linewidths=0), autolim=False)
 
 
 def panels(labels: Sequence[str], x_label: str, y_label: str) -> tuple[Figure, Iterator[Axes]]:
@@ -78,6 +88,22 @@ def panels(labels: Sequence[str], x_label: str, y_label: str) -> tuple[Figure, I
             yield axes
 
     return figure, each()
+
+
+def freeze_ticks(figure: Figure) -> None:
+    """For a finished figure. Matplotlib would otherwise choose and measure the ticks several times a file."""
+    for axes in figure.axes:
+        for axis in (axes.xaxis, axes.yaxis):
+            low, high = sorted(axis.get_view_interval())
+            slack = 1e-10 * (high - low)
+            ticks = [at for at in axis.get_majorticklocs() if low - slack <= at <= high + slack]
+            axis.set_major_locator(FixedLocator(ticks))
+            if not axis.get_label_text():
+                axis.set_label_coords(0, 0)
+
+
+def footnote(figure: Figure, text: str) -> None:
+    figure.text(0.08, 0.05, text, size=7, transform=figure.dpi_scale_trans)
 
 
 def legend(figure: Figure, handles: Sequence[Artist]) -> None:

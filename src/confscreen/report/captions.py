@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-MAX_SIGNALS_DRAWN = 200
+MOST_ROWS = 200
+MOST_PANELS = 36  # nine rows of them, which is already two printed pages
 
 
 class Caption(NamedTuple):

@@ -14,7 +14,7 @@ from confscreen.core.files import write_text
 from confscreen.errors import inert
 from confscreen.report import numbers
 from confscreen.report.brief_head import BRIEF, META_NAME
-from confscreen.report.captions import CAPTIONS, MAX_SIGNALS_DRAWN
+from confscreen.report.captions import CAPTIONS, MOST_PANELS, MOST_ROWS
 from confscreen.report.decision_plot import LOOKS, decision_image
 from confscreen.report.examples import examples
 from confscreen.report.findings import Findings
@@ -83,7 +83,8 @@ def write_report(
         findings=findings,
         missing=missing,
         figures=[(caption, _embedded(figures / f"{name}.png")) for name, caption in CAPTIONS.items()],
-        most_drawn=MAX_SIGNALS_DRAWN,
+        most_panels=MOST_PANELS,
+        most_drawn=MOST_ROWS,
         methods=methods_paragraph(results, settings),
     )
     write_text(path, inert(page.replace("\r\n", "\n")))

@@ -1,4 +1,4 @@
-"""Figures with one panel per signal. Each gives None if there is nothing to draw."""
+"""Figures with one panel per signal."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,6 @@ from matplotlib.figure import Figure
 
 from confscreen.analysis.results import SignalResult
 from confscreen.config.settings import Settings
-from confscreen.core.roles import Role
 from confscreen.report import canvas
 from confscreen.report.canvas import BLUE, GREY, ORANGE, VERMILION
 from confscreen.report.screen_plots import Labelled
@@ -21,19 +20,16 @@ OUTCOMES = ((True, "right", BLUE, "o"), (False, "wrong", VERMILION, "x"))
 BINS = 10
 
 
-def confidence_by_correctness(signals: Labelled, _: Settings) -> Figure | None:
+def confidence_by_correctness(signals: Labelled, _: Settings) -> Figure:
     return histograms(
         [
             (label, r.pairs[0], r.trials.numbers(r.signal.column)[r.trials.usable(r.signal)], r.signal.kind)
             for label, r in signals
-            if r.screen.n
         ]
     )
 
 
-def histograms(shown: Sequence[tuple[str, Bools, Floats, Kind]]) -> Figure | None:
-    if not shown:
-        return None
+def histograms(shown: Sequence[tuple[str, Bools, Floats, Kind]]) -> Figure:
     figure, panels = canvas.panels(
         [label for label, *_rest in shown], "Value of the signal", "Share of answers"
     )
@@ -56,20 +52,11 @@ def histograms(shown: Sequence[tuple[str, Bools, Floats, Kind]]) -> Figure | Non
     return figure
 
 
-def trace_length(signals: Labelled, _: Settings) -> Figure | None:
-    shown = [
-        (label, r)
-        for label, r in signals
-        if r.cell.role is Role.REASONING
-        and r.signal.stated
-        and (r.trials.numbers("trace_tokens")[r.trials.usable(r.signal)] > 0).any()
-    ]
-    if not shown:
-        return None
+def trace_length(signals: Labelled, _: Settings) -> Figure:
     figure, panels = canvas.panels(
-        [label for label, _r in shown], "Tokens in the reasoning trace", "Stated confidence"
+        [label for label, _r in signals], "Tokens in the reasoning trace", "Stated confidence"
     )
-    for axes, (_label, result) in zip(panels, shown, strict=True):
+    for axes, (_label, result) in zip(panels, signals, strict=True):
         correct, values = result.pairs
         lengths = result.trials.numbers("trace_tokens")[result.trials.usable(result.signal)]
         for outcome, _name, colour, shape in OUTCOMES:
@@ -88,14 +75,12 @@ def trace_length(signals: Labelled, _: Settings) -> Figure | None:
     return figure
 
 
-def reliability(signals: Labelled, _: Settings) -> Figure | None:
+def reliability(signals: Labelled, _: Settings) -> Figure:
     shown = [(label, metrics.calibration) for label, metrics in _with_stage_b(signals) if metrics.calibration]
     return reliability_diagrams(shown)
 
 
-def reliability_diagrams(shown: Sequence[tuple[str, Calibration]]) -> Figure | None:
-    if not shown:
-        return None
+def reliability_diagrams(shown: Sequence[tuple[str, Calibration]]) -> Figure:
     figure, panels = canvas.panels([label for label, _c in shown], "Mean confidence in the bin", "Accuracy")
     for axes, (_label, calibration) in zip(panels, shown, strict=True):
         x, y, low, high = np.array(
@@ -115,16 +100,14 @@ def reliability_diagrams(shown: Sequence[tuple[str, Calibration]]) -> Figure | N
     return figure
 
 
-def risk_coverage(signals: Labelled, _: Settings) -> Figure | None:
+def risk_coverage(signals: Labelled, _: Settings) -> Figure:
     shown = [
         (label, metrics.risk_coverage) for label, metrics in _with_stage_b(signals) if metrics.risk_coverage
     ]
     return risk_curves(shown)
 
 
-def risk_curves(shown: Sequence[tuple[str, RiskCoverage]]) -> Figure | None:
-    if not shown:
-        return None
+def risk_curves(shown: Sequence[tuple[str, RiskCoverage]]) -> Figure:
     figure, panels = canvas.panels(
         [label for label, _c in shown], "Share answered, most confident first", "Error rate"
     )
@@ -138,12 +121,8 @@ def risk_curves(shown: Sequence[tuple[str, RiskCoverage]]) -> Figure | None:
     return figure
 
 
-def subsampling(signals: Labelled, _: Settings) -> Figure | None:
-    shown = [
-        (label, r.stability.subsamples) for label, r in signals if r.stability and r.stability.subsamples
-    ]
-    if not shown:
-        return None
+def subsampling(signals: Labelled, _: Settings) -> Figure:
+    shown = [(label, r.stability.subsamples) for label, r in signals if r.stability]
     figure, panels = canvas.panels(
         [label for label, _s in shown], "Items in the subsample", "Agreement with all items"
     )

@@ -1,7 +1,7 @@
-"""Figures of the screen: one row or one point per signal. Each gives None if there is nothing to draw."""
+"""Figures of the screen: one row or one point per signal."""
 
 from collections.abc import Sequence
-from math import isnan
+from itertools import groupby
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -12,20 +12,15 @@ from confscreen.analysis.results import SignalResult
 from confscreen.config.settings import Settings
 from confscreen.report import canvas
 from confscreen.report.canvas import BLUE, INK, TIER_LOOK, VERDICT_LOOK, VERMILION
-from confscreen.stats.terms import Kind
 
 Labelled = Sequence[tuple[str, SignalResult]]
 
 
-def ceiling_rates(signals: Labelled, settings: Settings) -> Figure | None:
-    graded = (Kind.PROBABILITY, Kind.RATING)
-    shown = [(label, r) for label, r in signals if r.signal.stated and r.signal.kind in graded and r.screen.n]
-    if not shown:
-        return None
+def ceiling_rates(signals: Labelled, settings: Settings) -> Figure:
     rules = settings.hypotheses
-    figure, axes = canvas.rows([label for label, _ in shown])
-    rates = [result.ceiling_rate(rules.ceiling) for _, result in shown]
-    axes.barh(range(len(shown)), rates, color=BLUE, height=0.65)
+    figure, axes = canvas.rows([label for label, _ in signals])
+    rates = [result.ceiling_rate(rules.ceiling) for _, result in signals]
+    canvas.bars(axes, [(y, 0, rate) for y, rate in enumerate(rates)], BLUE)
     for y, rate in enumerate(rates):
         axes.text(1.11, y, f"{rate:.0%}", ha="right", va="center", size=8)
     axes.axvline(rules.h1_ceiling_rate, color=INK, linestyle="--", linewidth=1)
@@ -35,27 +30,24 @@ def ceiling_rates(signals: Labelled, settings: Settings) -> Figure | None:
     return figure
 
 
-def auroc2_forest(signals: Labelled, _: Settings) -> Figure | None:
-    shown = [(label, result.screen) for label, result in signals if not isnan(result.screen.auroc2.value)]
-    if not shown:
-        return None
-    figure, axes = canvas.rows([label for label, _ in shown])
-    for y, (_label, screen) in enumerate(shown):
-        colour, shape = VERDICT_LOOK[screen.verdict]
-        axes.plot([screen.auroc2.low, screen.auroc2.high], [y, y], color=colour)
-        axes.plot(screen.auroc2.value, y, shape, color=colour, markeredgecolor=INK, markeredgewidth=0.4)
+def auroc2_forest(signals: Labelled, _: Settings) -> Figure:
+    figure, axes = canvas.rows([label for label, _ in signals])
+    for verdict, (colour, shape) in VERDICT_LOOK.items():
+        own = {y: r.screen.auroc2 for y, (_label, r) in enumerate(signals) if r.screen.verdict is verdict}
+        y, value, low, high = np.reshape([(y, a.value, a.low, a.high) for y, a in own.items()], (-1, 4)).T
+        axes.hlines(y, low, high, color=colour)
+        axes.plot(value, y, shape, color=colour, markeredgecolor=INK, markeredgewidth=0.4)
     axes.axvline(0.5, color=INK, linestyle="--", linewidth=1)
-    axes.grid(axis="y", color="#EEEEEE")
-    axes.set(xlim=(min(0.4, axes.get_xlim()[0]), 1.01), xlabel="AUROC2 with its 95% interval")
+    axes.set_xlim(min(0.4, axes.get_xlim()[0]), 1.01)
+    axes.hlines(range(len(signals)), *axes.get_xlim(), color="#EEEEEE", linewidth=0.8, zorder=1)
+    axes.set_xlabel("AUROC2 with its 95% interval")
     marks = [canvas.mark(verdict, *look) for verdict, look in VERDICT_LOOK.items()]
     canvas.legend(figure, [*marks, canvas.line("chance", INK, "--")])
     return figure
 
 
-def l_fp_plane(signals: Labelled, _: Settings) -> Figure | None:
-    screens = [r.screen for _label, r in signals if not isnan(r.screen.RBS.value)]
-    if not screens:
-        return None
+def l_fp_plane(signals: Labelled, _: Settings) -> Figure:
+    screens = [r.screen for _label, r in signals]
     figure, axes = canvas.plain(5.2)
     # Past a threshold: Fp ≥ .5, or L ≥ .95, or RBS > 0, which lies above the line Fp = 1 − L.
     axes.fill(
@@ -82,13 +74,11 @@ def l_fp_plane(signals: Labelled, _: Settings) -> Figure | None:
     return figure
 
 
-def r_by_tier(signals: Labelled, _: Settings) -> Figure | None:
-    screens = [r.screen for _label, r in signals if not isnan(r.screen.r.value)]
+def r_by_tier(signals: Labelled, _: Settings) -> Figure:
+    screens = [r.screen for _label, r in signals]
     groups = {
         tier: values for tier in TIER_LOOK if (values := [s.r.value for s in screens if s.tier is tier])
     }
-    if not groups:
-        return None
     figure, axes = canvas.plain(3.6)
     for x, (tier, values) in enumerate(groups.items()):
         colour, shape = TIER_LOOK[tier]
@@ -104,24 +94,20 @@ def r_by_tier(signals: Labelled, _: Settings) -> Figure | None:
     return figure
 
 
-def tier_by_cut(signals: Labelled, _: Settings) -> Figure | None:
-    graded = (Kind.PROBABILITY, Kind.RATING)
-    shown = [
-        (label, r, r.stability.cuts)
-        for label, r in signals
-        if r.signal.kind in graded and r.stability and r.stability.cuts
-    ]
-    if not shown:
-        return None
-    figure, axes = canvas.rows([label for label, *_rest in shown])
-    for y, (_label, result, cuts) in enumerate(shown):
+def tier_by_cut(signals: Labelled, _: Settings) -> Figure:
+    figure, axes = canvas.rows([label for label, _ in signals])
+    spans, colours = [], []
+    for y, cuts in enumerate(r.stability.cuts if r.stability else () for _label, r in signals):
         # Any cut above one observed value, and up to the next, splits the trials as that next value does.
-        ends = [cut.cut for cut in cuts]
-        spans = [(start, end - start) for start, end in zip([0, *ends], ends, strict=False)]
-        axes.broken_barh(
-            spans, (y - 0.35, 0.7), facecolors=[TIER_LOOK[cut.tier][0] for cut in cuts], linewidth=0
-        )
-        axes.plot(result.screen.cut, y, "d", color="white", markeredgecolor=INK, markersize=5, clip_on=False)
+        start = 0.0
+        for tier, run in groupby(cuts, lambda cut: cut.tier):
+            end = max(cut.cut for cut in run)
+            spans.append((y, start, end))
+            colours.append(TIER_LOOK[tier][0])
+            start = end
+    canvas.bars(axes, spans, colours)
+    used = [result.screen.cut for _label, result in signals]
+    axes.plot(used, range(len(used)), "d", color="white", markeredgecolor=INK, markersize=5, clip_on=False)
     axes.set(xlim=(0, 1), xlabel="Cut: confidence from here up counts as high")
     patches = [Patch(color=colour, label=tier) for tier, (colour, _shape) in TIER_LOOK.items()]
     canvas.legend(figure, [*patches, canvas.mark("cut used", "white", "d")])
