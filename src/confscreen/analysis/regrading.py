@@ -62,9 +62,13 @@ def _regrade(trials: Trials, observed: Observations, settings: Settings) -> Regr
     judged = np.array([decider == Decider.JUDGE for decider in trials.table["decided_by"].to_pylist()])
     overturned = usable & judged & (by_rules != graded)
 
+    screened: dict[bytes, Regraded] = {}  # where little is in doubt, several sets of grades are the same
+
     def under(grades: Floats) -> Regraded:
-        ruling = quick_verdict(replace(observed, graded=grades), settings)
-        return Regraded(ruling.verdict, ruling.auroc2, float(grades[usable].mean()))
+        if (key := grades.tobytes()) not in screened:
+            ruling = quick_verdict(replace(observed, graded=grades), settings)
+            screened[key] = Regraded(ruling.verdict, ruling.auroc2, float(grades[usable].mean()))
+        return screened[key]
 
     return Regrading(
         doubtful=int(doubtful.sum()),

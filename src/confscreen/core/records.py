@@ -33,9 +33,13 @@ def json_text(value: object) -> str:
     return inert(to_json(value, indent=2, inf_nan_mode="null").decode()) + "\n"
 
 
+def column_names(rows: Sequence[Mapping[str, Any]], first: Iterable[str] = ()) -> list[str]:
+    return list(dict.fromkeys([*first, *(name for row in rows for name in row)]))
+
+
 def csv_text(rows: Sequence[Mapping[str, Any]], columns: Iterable[str] = ()) -> str:
     """An undefined number is an empty cell, and no text can pass for a formula or an escape code."""
-    names = list(dict.fromkeys([*columns, *(name for row in rows for name in row)]))
+    names = column_names(rows, columns)
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(_csv_cell, names))

@@ -11,6 +11,7 @@ from confscreen.analysis.domains import failing_groups
 from confscreen.analysis.results import SignalResult, by_cell, short_labels
 from confscreen.config.settings import Settings
 from confscreen.core.files import write_text
+from confscreen.core.records import column_names
 from confscreen.errors import inert
 from confscreen.report import numbers
 from confscreen.report.brief_head import BRIEF, META_NAME
@@ -47,6 +48,7 @@ def write_report(
         numbers.percent,
         numbers.estimate,
         numbers.any_cell,
+        column_names,
         vrs_table,
         examples,
         grading_warning,

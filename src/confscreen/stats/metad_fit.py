@@ -56,7 +56,9 @@ def _tails(params: Floats, lean: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def _per_rating(at_least: Floats) -> Floats:
-    return -np.diff(at_least, axis=3, append=0)
+    chance = at_least.copy()
+    chance[:, :, :, :-1] -= at_least[:, :, :, 1:]
+    return chance
 
 
 def _likelihood(tables: Floats, at_least: Floats) -> Floats:

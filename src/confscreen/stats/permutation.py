@@ -63,11 +63,13 @@ def approximate_p(right: NDArray, wrong: NDArray) -> Floats:
     half_step = np.where(np.count_nonzero(total, axis=-1) == 2, total.sum(axis=-1) / 2, 1)
     z = ratio(np.abs(observed) - half_step, deviation)
     skew = np.where(observed < 0, -skew, skew)
-    shape = 4 / np.maximum(skew**2, 1e-6)
-    longer_tail = gammaincc(shape, np.maximum(shape + z * np.sqrt(shape), 0))
-    shorter_tail = gammainc(shape, np.maximum(shape - z * np.sqrt(shape), 0))
+    shape = np.asarray(4 / np.maximum(skew**2, 1e-6))
     # The gamma's short tail ends too early, which would give a p of 0. Far out, the normal one is safer.
-    return np.asarray(np.where(skew >= 0, longer_tail, np.where(z < 3, shorter_tail, ndtr(-z))))
+    p, reach = np.asarray(ndtr(-z)), np.asarray(z * np.sqrt(shape))
+    longer, shorter = skew >= 0, (skew < 0) & (z < 3)
+    p[longer] = gammaincc(shape[longer], np.maximum(shape + reach, 0)[longer])
+    p[shorter] = gammainc(shape[shorter], np.maximum(shape - reach, 0)[shorter])
+    return p
 
 
 def _scores(total: Ints) -> Ints:

@@ -1,6 +1,7 @@
 """The decision rules: tier, evidence and verdict. Each serves one sample or an array of them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,11 +29,11 @@ class Judged:
     past: dict[str, Bools]
     clearly_past: dict[str, Bools]
 
-    @property
+    @cached_property
     def any_past(self) -> Bools:
         return np.asarray(np.any(list(self.past.values()), axis=0))
 
-    @property
+    @cached_property
     def tier(self) -> NDArray[np.str_]:
         return _first_match(
             (self.one_sided | self.few_values, Tier.INVALID),

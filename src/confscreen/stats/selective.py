@@ -88,10 +88,10 @@ def risk_coverage(
 def _risk(total: Ints, wrong: Ints, answered: Ints) -> Floats:
     """For each row of counts, most confident first, the error rate among so many answers."""
     through = np.cumsum(total, axis=1)
-    last = np.array([np.searchsorted(row, limits) for row, limits in zip(through, answered, strict=True)])
-    errors, end, size, bad = (
-        np.take_along_axis(part, last, axis=1) for part in (np.cumsum(wrong, axis=1), through, total, wrong)
-    )
+    # Each row is lifted above the one before, so that one search serves them all.
+    lift = np.arange(len(through))[:, None] * (through[:, -1].max() + 1)
+    last = np.searchsorted((through + lift).ravel(), answered + lift)
+    errors, end, size, bad = (part.take(last) for part in (np.cumsum(wrong, axis=1), through, total, wrong))
     return np.asarray((errors - (end - answered) * bad / size) / answered)
 
 
