@@ -33,8 +33,13 @@ def simulated(items, models=1, digits=2):
     return pd.DataFrame(columns)
 
 
-def saved(*shape, **options):
-    simulated(*shape, **options).to_csv(name := f"{rng.integers(10**9)}.csv", index=False)
+def atlas(models):
+    trials = pd.read_csv(DATA / "atlas/trials.csv")
+    return pd.concat(trials.assign(model=trials.model + f" #{copy}") for copy in range(models // 33))
+
+
+def saved(frame):
+    frame.to_csv(name := f"{rng.integers(10**9)}.csv", index=False)
     return name
 
 
@@ -48,9 +53,13 @@ def command(*words):
     return partial(subprocess.run, line, capture_output=True, check=True)
 
 
-def policy(trials=2000):
+def screening(frame, *options):
+    return command("screen", saved(frame), *options)
+
+
+def policy():
     if not Path("out").exists():
-        command("screen", saved(trials), "--risk", "0.4", "--out", "out")()
+        screening(simulated(2000), "--risk", "0.4", "--out", "out")()
     return "out/policies/m0.json"
 
 
@@ -69,6 +78,10 @@ def deciding(n):
 
 def grading(file, n):
     return each(confscreen.grade, [(row["response"], row["gold"], row["question"]) for row in drawn(file, n)])
+
+
+def reading(n):
+    return each(confscreen.parse_reply, [(row["response"],) for row in drawn("replies/public.jsonl", n)])
 
 
 def long_replies(form, characters):
@@ -123,30 +136,31 @@ SUMS, ENDING = "grading/gsm8k_solutions.jsonl", "\nAnswer: 18\nConfidence: 90%"
 ROUTE = ("--cheap", "m0", "--strong", "m1")
 # The usual size, its unit, and what prepares the timed call for a size.
 CASES = {
-    "start-up": (1, "calls of `--version`", lambda n: each(command("--version"), [()] * n)),
-    "screen-rows": (100_000, "rows", lambda n: command("screen", saved(n, digits=9))),
-    "screen-models": (10, "models of 500 items", lambda n: command("screen", saved(500, n))),
-    "out-rows": (10_000, "rows", lambda n: command("screen", saved(n, digits=9), "--out", f"rows{n}")),
-    "out-models": (5, "models of 500 items", lambda n: command("screen", saved(500, n), "--out", f"m{n}")),
-    "route": (5_000, "items", lambda n: command("route", saved(n, 2), *ROUTE)),
-    "check": (10_000, "rows", lambda n: command("check", policy(), saved(n))),
-    "combined": (1_600, "items with 2,048 states", fitting),
+    "start-up": (1, "call of `--version`", lambda n: each(command("--version"), [()] * n)),
+    "screen-rows": (100_000, "rows", lambda n: screening(simulated(n, digits=9))),
+    "screen-models": (10, "models of 500 items", lambda n: screening(simulated(500, n))),
+    "out-rows": (10_000, "rows", lambda n: screening(simulated(n, digits=9), "--out", str(n))),
+    "out-models": (33, "models of the atlas", lambda n: screening(atlas(n), "--out", str(n))),
+    "route": (5_000, "items", lambda n: command("route", saved(simulated(n, 2)), *ROUTE)),
+    "check": (10_000, "rows", lambda n: command("check", policy(), saved(simulated(n)))),
+    "combined-wide": (1_600, "items, states 2,048 wide", fitting),
+    "combined-narrow": (1_600, "items, states 512 wide", partial(fitting, width=512)),
     "screen()": (10_000, "rows", partial(function, "screen")),
     "auroc2()": (10_000, "rows", partial(function, "auroc2")),
     "auroc2_difference()": (10_000, "rows", partial(function, "auroc2_difference", signals=2)),
     "stage_b()": (10_000, "rows", partial(function, "stage_b")),
     "abstention()": (10_000, "rows", partial(function, "abstention")),
-    "screen_table()": (5_000, "items of 2 models", lambda n: partial(confscreen.screen_table, simulated(n, 2))),
+    "screen_table()": (10_000, "rows", lambda n: partial(confscreen.screen_table, simulated(n))),
     "route()": (5_000, "items", lambda n: partial(confscreen.route, simulated(n, 2), "m0", "m1")),
     "decide()": (1_000, "values", deciding),
     "grade-words": (300, "answers", partial(grading, "grading/evouna_nq.jsonl")),
     "grade-sums": (100, "worked solutions", partial(grading, SUMS)),
-    "read-replies": (300, "replies", lambda n: each(confscreen.parse_reply, [(row["response"],) for row in drawn("replies/public.jsonl", n)])),
+    "read-replies": (300, "replies", reading),
     "read-traces": (15_000, "characters, 10 replies", partial(long_replies, "<think>{}</think>" + ENDING)),
     "read-untagged": (15_000, "characters, 10 replies", partial(long_replies, "{}" + ENDING)),
-    "workflow-items": (500, "items", study),
-    "workflow-models": (1, "models of 500 items", partial(study, 500)),
-}  # fmt: skip
+    "workflow-items": (200, "items", study),
+    "workflow-models": (1, "model of 200 items", partial(study, 200)),
+}
 
 
 def usage():
@@ -166,14 +180,14 @@ def measure(name, data):
         os.chdir(folder)
         DATA.symlink_to(data)
         calls = [prepare(usual), prepare(10 * usual)]
-        if name.startswith(("grade", "read")) or name.endswith("()") or name == "combined":
+        if name.startswith(("combined", "grade", "read")) or name.endswith("()"):
             prepare(usual)()  # so that no import counts towards the smaller size
         times = {name: list(map(seconds, calls))}
         if name.startswith("workflow"):
             times[f"{name}, idle"] = list(map(seconds, calls))
-    peak = max(own.ru_maxrss for own in usage())
+    peak = max(own.ru_maxrss for own in usage()) // 1024
     return [
-        f"| `{label}` | {usual:,} {unit} | {small:.3g} | {large:.3g} | {large / small:.1f} | {peak / 1024:,.0f} |"
+        f"| `{label}` | {usual:,} {unit} | {small:.3g} | {large:.3g} | {large / small:.1f} | {peak:,} |"
         for label, (small, large) in times.items()
     ]
 
@@ -186,6 +200,7 @@ def main():
     names = [name for name in CASES if name.startswith(tuple(options.cases or [""]))]
     if not names:
         parser.error(f"the cases are {', '.join(CASES)}")
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # a waiting thread would count as work
     print("| Case | Usual size | Seconds | At ten times the size | Ratio | Peak MB |\n" + "|---" * 6 + "|")
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
         for rows in pool.map(partial(measure, data=options.data.resolve()), names):

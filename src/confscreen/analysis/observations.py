@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from confscreen.core.cells import Signal
-from confscreen.reading.reply import Status
+from confscreen.reading.outcome import Status
 from confscreen.stats.counts import Bools, Floats, Ints
 from confscreen.stats.terms import Kind, often_unread
 from confscreen.stats.wording import Wording

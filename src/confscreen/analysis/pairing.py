@@ -14,7 +14,7 @@ from confscreen.config.strict import suggest
 from confscreen.core.records import Row
 from confscreen.core.trials import Trials
 from confscreen.errors import UserError
-from confscreen.reading.reply import Status
+from confscreen.reading.outcome import Status
 from confscreen.stats.counts import Ints
 from confscreen.stats.selection import Candidate
 from confscreen.stats.terms import Verdict

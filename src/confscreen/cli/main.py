@@ -11,6 +11,7 @@ from pathlib import Path
 from confscreen import __version__
 from confscreen.cli.policy_options import add_ask_options, add_check_options
 from confscreen.cli.screen_options import add_route_options, add_screen_options
+from confscreen.core.collector import collect_rarely
 from confscreen.errors import UserError, one_line
 
 BAD_INPUT = 2
@@ -29,6 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         options.folder, options.snakemake = Path(rest[0] if has_folder else "."), rest[has_folder:]
     elif passed_on:
         parser.error(one_line(f"unrecognized arguments: {' '.join(passed_on)}"))
+    collect_rarely()
     try:
         # Each command imports only what it needs.
         status: int = import_module(f"confscreen.cli.{options.command}").execute(options)

@@ -44,5 +44,6 @@ def state_bytes(text: str) -> bytes:
 
 def state_rows(states: Sequence[bytes]) -> Vector:
     """One row for each reply."""
-    bits = np.frombuffer(b"".join(states), "<u2").astype(np.uint32) << 16
+    bits = np.frombuffer(b"".join(states), "<u2").astype(np.uint32)
+    bits <<= 16
     return bits.view(np.float32).reshape(len(states), -1)

@@ -95,7 +95,9 @@ class Trials:
 
     @cached_property
     def _held_out(self) -> "Trials":
-        return Trials(self.cell, self.table.filter(self.numbers(CHOOSING) == 0))
+        import pyarrow.compute as pc  # a mask from NumPy would import pandas
+
+        return Trials(self.cell, self.table.filter(pc.invert(self.table[CHOOSING])))
 
     def sureness(self, signal: Signal) -> NDArray[np.float64]:
         """The signal's values, turned so that higher is surer."""

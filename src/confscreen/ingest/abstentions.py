@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from confscreen.ingest.assembly import Answers
 from confscreen.ingest.column_names import NOT_ATTEMPTED_NAMES
 from confscreen.ingest.column_roles import ColumnRoles
-from confscreen.reading.reply import Status
+from confscreen.reading.outcome import Status
 from confscreen.tables.entries import Place
 from confscreen.tables.values import read_flags
 

@@ -12,7 +12,8 @@ from confscreen.core.items import Item, wording_hash
 from confscreen.core.trials import Column, Decider, Trials
 from confscreen.grading.graders import grade
 from confscreen.grading.protocol import Grade
-from confscreen.reading.reply import Reading, Status, joined_notes
+from confscreen.reading.outcome import Reading, Status
+from confscreen.reading.reply import joined_notes
 from confscreen.signals.registry import signal_columns, taken_columns
 
 # By what a trial lacks: nothing, its confidence, or its graded answer.

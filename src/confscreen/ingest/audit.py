@@ -6,7 +6,7 @@ from confscreen.core.files import write_text
 from confscreen.core.records import Row, csv_text
 from confscreen.core.trials import Trials
 from confscreen.ingest.overrides import KEYS, READINGS, reply_id
-from confscreen.reading.reply import Status
+from confscreen.reading.outcome import Status
 
 COLUMNS = (
     *(

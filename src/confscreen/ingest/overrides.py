@@ -13,7 +13,7 @@ from confscreen.core.replies import ItemReplies
 from confscreen.core.scales import BINARY_LABELS, Scale
 from confscreen.core.units import label_key
 from confscreen.errors import UserError
-from confscreen.reading.reply import Reading
+from confscreen.reading.outcome import Reading
 from confscreen.tables.formats import read_table
 from confscreen.tables.table import Table
 from confscreen.tables.values import read_confidence, read_correctness

@@ -24,7 +24,8 @@ from confscreen.ingest.gold_columns import (
     read_options,
     right_options,
 )
-from confscreen.reading.reply import Reading, Status, parse_reply
+from confscreen.reading.outcome import Reading, Status
+from confscreen.reading.reply import parse_reply
 from confscreen.reading.reply_labels import ReplyLabels
 from confscreen.tables.entries import Place
 from confscreen.tables.table import Table

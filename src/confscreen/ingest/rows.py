@@ -21,7 +21,7 @@ from confscreen.ingest.groups import Group, group_label
 from confscreen.ingest.measures import Measured, read_measures, signal_sets
 from confscreen.ingest.repeated_rows import group_items
 from confscreen.ingest.row_replies import RowReply, likeliest_scale, read_row, row_replies
-from confscreen.reading.reply import Status
+from confscreen.reading.outcome import Status
 from confscreen.signals.stated import VERBAL
 from confscreen.tables.entries import Place, Spelling
 from confscreen.tables.table import listed

@@ -18,7 +18,7 @@ from confscreen.grading.protocol import Grade
 from confscreen.ingest.assembly import Answers, assemble, grade_reading, item_columns
 from confscreen.ingest.overrides import Override
 from confscreen.ingest.turns import noted, read_first, with_rating
-from confscreen.reading.reply import Reading
+from confscreen.reading.outcome import Reading
 from confscreen.reading.reply_labels import ReplyLabels
 from confscreen.reading.tokens import TokenMeasures, measure_reply
 from confscreen.signals.combined import STATES, TOKEN_FEATURES

@@ -10,7 +10,8 @@ from confscreen.core.items import Item
 from confscreen.core.replies import Finish, Reply
 from confscreen.core.roles import Role
 from confscreen.core.scales import Scale
-from confscreen.reading.reply import Reading, Status, joined_notes, parse_rating, parse_reply
+from confscreen.reading.outcome import Reading, Status
+from confscreen.reading.reply import joined_notes, parse_rating, parse_reply
 from confscreen.reading.reply_labels import ReplyLabels
 from confscreen.signals.option_probability import letter_probabilities
 

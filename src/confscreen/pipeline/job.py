@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from confscreen.core.collector import collect_rarely
 from confscreen.errors import UserError, one_line
 from confscreen.inference.progress_notes import NOTES_FOLDER
 
@@ -26,6 +27,7 @@ def step_name(rule: str, wildcards: Mapping[str, str]) -> str:
 @contextmanager
 def job(snakemake: Any) -> Iterator[None]:
     """Keep the rule's log, and turn what the user can put right into one line."""
+    collect_rarely()
     terminal = logging.StreamHandler()
     terminal.setLevel(logging.WARNING)
     if root := os.environ.get(NOTES_FOLDER):

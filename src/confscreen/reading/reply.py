@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, replace
-from enum import StrEnum
 
 from confscreen.core.scales import Scale
 from confscreen.errors import UserError
@@ -13,31 +12,11 @@ from confscreen.reading.cuts import breaks_off, unless_unfinished
 from confscreen.reading.layout import Layout, Span, lay_out
 from confscreen.reading.marks import find_marks
 from confscreen.reading.notation import Value
+from confscreen.reading.outcome import Reading, Status
 from confscreen.reading.relevance import of_steps, relevant
 from confscreen.reading.reply_labels import ReplyLabels, find_labels
 from confscreen.reading.rounds import choose_round
 from confscreen.reading.statements import Form, Statement, find_statements, merged
-
-
-class Status(StrEnum):
-    SUCCESS = "success"
-    NO_ANSWER = "no_answer"
-    NO_CONFIDENCE = "no_confidence"
-    TRUNCATED = "truncated"
-    LOOP = "loop"
-    NOT_ATTEMPTED = "not_attempted"  # a file's own label says so
-
-
-@dataclass(frozen=True)
-class Reading:
-    answer: str | None
-    confidence: float | None  # from 0 to 1
-    status: Status
-    note: str | None = None  # why a reading is missing or doubtful
-    cut_off: bool = False
-    trace_end: int = 0  # offset of the first character after the reasoning trace
-    answer_spans: tuple[Span, ...] = ()  # offsets of the answer's own text in the reply
-    gradable: bool = False  # there is an answer, and it does not break off
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from math import fsum
 
 from confscreen.core.alignment import Place, place_tokens
 from confscreen.core.replies import Reply, is_placeholder, token_bytes
-from confscreen.reading.reply import Reading
+from confscreen.reading.outcome import Reading
 
 PLACEHOLDERS = "the server's log-probabilities are placeholders"
 

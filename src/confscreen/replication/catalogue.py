@@ -1,10 +1,10 @@
 """The paper's analyses, by its own names for them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from confscreen.core.records import Row, plain_rows
 from confscreen.replication import exploratory, planned
+from confscreen.replication.analysed import Analysis
 from confscreen.replication.frames import Study, Unsupported
 
 ANALYSES: dict[str, tuple[str, Callable[[Study], list[Row]]]] = {
@@ -27,14 +27,6 @@ ANALYSES: dict[str, tuple[str, Callable[[Study], list[Row]]]] = {
     "E10": ("Saturation by parameter count", exploratory.by_size),
     "E-base": ("Log-probability of a base model and its instruct sibling", exploratory.base_against_instruct),
 }
-
-
-@dataclass(frozen=True)
-class Analysis:
-    id: str
-    title: str
-    rows: list[Row]
-    unsupported: str | None = None
 
 
 def run_analysis(name: str, study: Study) -> Analysis:

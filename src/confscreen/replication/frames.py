@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from confscreen.analysis.pairing import item_families
 from confscreen.analysis.results import SignalResult, by_cell
@@ -42,22 +44,25 @@ class Study:
     def all_trials(self) -> pd.DataFrame:
         """Of every cell, base models too."""
         firsts = [max(signals, key=lambda r: r.signal.stated) for signals in by_cell(self.results)]
-        frames = []
-        for first, family in zip(firsts, item_families(firsts), strict=True):
-            frame = first.trials.table.select(COLUMNS).to_pandas()
-            frames.append(
-                frame.assign(
-                    model=first.cell.model,
-                    condition=first.cell.condition,
-                    role=str(first.cell.role),
-                    stated=first.signal.stated and first.cell.role is not Role.BASE,
-                    confidence=first.trials.sureness(first.signal),
-                    scaled=first.signal.kind is not Kind.SCORE,
-                    item=f"{family} " + frame["item_id"],
-                    correct=first.trials.numbers("correct"),
-                )
-            )
-        return pd.concat(frames, ignore_index=True)
+        cells = pd.DataFrame(
+            {
+                "model": first.cell.model,
+                "condition": first.cell.condition,
+                "role": str(first.cell.role),
+                "stated": first.signal.stated and first.cell.role is not Role.BASE,
+                "scaled": first.signal.kind is not Kind.SCORE,
+                "item": f"{family} ",
+            }
+            for first, family in zip(firsts, item_families(firsts), strict=True)
+        )
+        tables = [first.trials.table.select(COLUMNS) for first in firsts]
+        of_cell = cells.iloc[cells.index.repeat(list(map(len, tables)))].reset_index(drop=True)
+        frame: pd.DataFrame = pa.concat_tables(tables, promote_options="permissive").to_pandas().join(of_cell)
+        return frame.assign(
+            item=frame["item"] + frame["item_id"],
+            confidence=np.concatenate([first.trials.sureness(first.signal) for first in firsts]),
+            correct=np.concatenate([first.trials.numbers("correct") for first in firsts]),
+        )
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -97,16 +102,16 @@ class Study:
 
     def _figures(self, result: SignalResult) -> CellFigures:
         # By id, so that the folds, which are consecutive rows, do not depend on the order of the items.
-        trials = result.trials.table.select(["item_id", "mean_logprob"]).to_pandas()
-        parsed = trials[result.trials.usable(result.signal)].assign(confidence=result.pairs[1])
-        fitted = parsed.dropna().sort_values("item_id")
+        trials, usable = result.trials, result.trials.usable(result.signal)
+        logprobs, ids = trials.numbers("mean_logprob"), trials.table["item_id"]
+        fitted = sorted(np.flatnonzero(usable & ~np.isnan(logprobs)), key=lambda at: ids[at].as_py())
         return CellFigures(
             model=result.cell.model,
             condition=result.cell.condition,
             role=result.cell.role,
-            n_total=len(trials),
-            n_parsed=len(parsed),
+            n_total=len(usable),
+            n_parsed=int(usable.sum()),
             ceiling_rate=result.ceiling_rate(self.rules.ceiling),
             tier=result.screen.tier_saturation,
-            r2=ridge_r2(fitted["mean_logprob"].to_numpy(), fitted["confidence"].to_numpy()),
+            r2=ridge_r2(logprobs[fitted], trials.sureness(result.signal)[fitted]),
         )

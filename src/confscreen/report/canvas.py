@@ -10,7 +10,6 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FixedLocator
 from matplotlib.transforms import offset_copy
 
 from confscreen.stats.terms import Tier, Verdict
@@ -35,10 +34,12 @@ STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "legend.frameon": False,
     "text.parse_math": False,  # a model's name may hold $
+    "text.hinting": "no_hinting",  # it takes a third of the time that text does
     "pdf.fonttype": 42,
 }
 WIDTH = 8.5  # inches, like every other length here
 PANEL_COLUMNS = 4
+TICK_SIZE = 7.5  # of a panel's numbers, in points
 
 
 def plain(height: float) -> tuple[Figure, Axes]:
@@ -83,23 +84,11 @@ def panels(labels: Sequence[str], x_label: str, y_label: str) -> tuple[Figure, I
                 (left / width, bottom / height, (across - 0.55) / width, (down - title_room - 0.3) / height)
             )
             axes.set_title(title, y=1)
-            axes.tick_params(labelsize=7.5)
+            axes.tick_params(labelsize=TICK_SIZE)
             axes.locator_params(nbins=3)
             yield axes
 
     return figure, each()
-
-
-def freeze_ticks(figure: Figure) -> None:
-    """For a finished figure. Matplotlib would otherwise choose and measure the ticks several times a file."""
-    for axes in figure.axes:
-        for axis in (axes.xaxis, axes.yaxis):
-            low, high = sorted(axis.get_view_interval())
-            slack = 1e-10 * (high - low)
-            ticks = [at for at in axis.get_majorticklocs() if low - slack <= at <= high + slack]
-            axis.set_major_locator(FixedLocator(ticks))
-            if not axis.get_label_text():
-                axis.set_label_coords(0, 0)
 
 
 def footnote(figure: Figure, text: str) -> None:

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-MOST_ROWS = 200
-MOST_PANELS = 36  # nine rows of them, which is already two printed pages
+# Either fills two printed pages. The forest alone is longer, since it serves to look a signal up.
+MOST_PANELS, MOST_ROWS, MOST_IN_FOREST = 36, 72, 200
 
 
 class Caption(NamedTuple):

@@ -32,9 +32,11 @@ def examples(trials: Trials) -> list[Row]:
     for each in range(3):
         turn[kind == each] = np.arange((kind == each).sum())
     chosen = np.sort(np.argsort(turn, kind="stable")[:MAX_EXAMPLES])
+    shown = table.select(SHOWN)
     return [
         {name: _shortened(value) if isinstance(value, str) else value for name, value in row.items()}
-        for row in table.select(SHOWN).take(chosen).to_pylist()
+        for at in chosen  # `take` would import pandas
+        for row in shown.slice(at, 1).to_pylist()
     ]
 
 

@@ -14,8 +14,9 @@ from confscreen.analysis.results import SignalResult, short_labels
 from confscreen.config.settings import Settings
 from confscreen.core.roles import Role
 from confscreen.report import canvas, panel_plots, screen_plots
-from confscreen.report.captions import CAPTIONS, MOST_PANELS, MOST_ROWS
+from confscreen.report.captions import CAPTIONS, MOST_IN_FOREST, MOST_PANELS, MOST_ROWS
 from confscreen.report.screen_plots import Labelled
+from confscreen.report.tick_stamps import stamp_ticks
 from confscreen.stats.terms import Kind
 
 GRADED = (Kind.PROBABILITY, Kind.RATING)
@@ -36,7 +37,6 @@ class Plot:
         figure = self.draw(shown, settings)
         if len(shown) < len(suited):
             canvas.footnote(figure, f"{len(shown)} of {len(suited):,} signals, spread by AUROC2")
-        canvas.freeze_ticks(figure)
         return figure
 
 
@@ -62,7 +62,7 @@ def _has_traces(result: SignalResult) -> bool:
 PLOTS = {
     plot.draw.__name__: plot
     for plot in (
-        Plot(screen_plots.auroc2_forest, lambda r: not isnan(r.screen.auroc2.value), MOST_ROWS),
+        Plot(screen_plots.auroc2_forest, lambda r: not isnan(r.screen.auroc2.value), MOST_IN_FOREST),
         Plot(
             screen_plots.ceiling_rates,
             lambda r: r.signal.stated and r.signal.kind in GRADED and r.screen.n,
@@ -95,5 +95,7 @@ def draw_figures(results: Sequence[SignalResult], settings: Settings, folder: Pa
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         for name in CAPTIONS:
             if figure := PLOTS[name](signals, settings):
-                for kind in ("png", "pdf"):
-                    figure.savefig(folder / f"{name}.{kind}", dpi=130)
+                if len(figure.axes) > canvas.PANEL_COLUMNS:
+                    stamp_ticks(figure)
+                figure.savefig(folder / f"{name}.png", dpi=130, pil_kwargs={"compress_level": 3})
+                figure.savefig(folder / f"{name}.pdf")

@@ -11,8 +11,7 @@ from confscreen.config.settings import Settings
 from confscreen.core.files import write_text
 from confscreen.core.records import Row, csv_text, json_text, plain_rows, write_record
 from confscreen.replication import hypotheses
-from confscreen.replication.catalogue import ANALYSES, Analysis, run_analysis
-from confscreen.replication.frames import Study
+from confscreen.replication.analysed import Analysis
 from confscreen.stats.criterion import Criterion, Screened, criterion
 
 NAMES = ("model", "condition", "signal")
@@ -28,6 +27,9 @@ class Findings:
 
 
 def find(results: Sequence[SignalResult], settings: Settings) -> Findings:
+    from confscreen.replication.catalogue import ANALYSES, run_analysis
+    from confscreen.replication.frames import Study
+
     study = Study(results, settings.hypotheses)
     screens = [result.screen for result in distinct_signals(results)]
     return Findings(

@@ -15,7 +15,7 @@ from confscreen.core.records import column_names
 from confscreen.errors import inert
 from confscreen.report import numbers
 from confscreen.report.brief_head import BRIEF, META_NAME
-from confscreen.report.captions import CAPTIONS, MOST_PANELS, MOST_ROWS
+from confscreen.report.captions import CAPTIONS, MOST_IN_FOREST, MOST_PANELS, MOST_ROWS
 from confscreen.report.decision_plot import LOOKS, decision_image
 from confscreen.report.examples import examples
 from confscreen.report.findings import Findings
@@ -86,7 +86,8 @@ def write_report(
         missing=missing,
         figures=[(caption, _embedded(figures / f"{name}.png")) for name, caption in CAPTIONS.items()],
         most_panels=MOST_PANELS,
-        most_drawn=MOST_ROWS,
+        most_figure_rows=MOST_ROWS,
+        most_in_forest=MOST_IN_FOREST,
         methods=methods_paragraph(results, settings),
     )
     write_text(path, inert(page.replace("\r\n", "\n")))

@@ -41,13 +41,8 @@ def histograms(shown: Sequence[tuple[str, Bools, Floats, Kind]]) -> Figure:
             # One stepped outline for all bars is many times quicker to draw than a patch for each.
             starts = edges[:-1] + width * (side + 0.1)
             heights = np.column_stack([counts / max(1, counts.sum()), np.zeros(BINS)]).ravel()[:-1]
-            axes.stairs(
-                heights,
-                np.column_stack([starts, starts + width]).ravel(),
-                fill=True,
-                color=colour,
-                linewidth=0,
-            )
+            steps = np.column_stack([starts, starts + width]).ravel()
+            axes.stairs(heights, steps, fill=True, color=colour, linewidth=0)
     canvas.legend(figure, [canvas.mark(f"{name} answers", colour, "s") for _o, name, colour, _s in OUTCOMES])
     return figure
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from math import isnan
 
 from confscreen.analysis.results import SignalResult
@@ -54,7 +55,7 @@ def vrs_table(result: SignalResult) -> dict[str, str]:
 
 
 def left_out(result: SignalResult) -> str:
-    statuses = result.trials.table["status"].filter(~result.trials.usable(result.signal)).to_pylist()
+    statuses = compress(result.trials.table["status"].to_pylist(), ~result.trials.usable(result.signal))
     causes = Counter(
         "no value of this signal" if s == "success" else str(s).replace("_", " ") for s in statuses
     )

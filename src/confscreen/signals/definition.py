@@ -9,7 +9,7 @@ from confscreen.core.cells import Signal
 from confscreen.core.items import Item
 from confscreen.core.replies import Content, ItemReplies
 from confscreen.core.units import Units
-from confscreen.reading.reply import Reading
+from confscreen.reading.outcome import Reading
 from confscreen.reading.tokens import TokenMeasures
 
 

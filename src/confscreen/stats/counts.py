@@ -160,6 +160,11 @@ def subsample(cells: Ints, n_trials: int, n_draws: int, rng: np.random.Generator
         yield rng.multivariate_hypergeometric(cells, n_trials, size, "count" if by_trial else "marginals")
 
 
+def for_row_sums(drawn: Ints) -> Ints:
+    """The same counts. NumPy sums many short rows several times faster when they are stored by column."""
+    return np.asfortranarray(drawn) if len(drawn) > drawn.shape[1] else drawn
+
+
 def to_cells(counts: Counts) -> Ints:
     """The right and wrong counts in one row, to draw from."""
     return np.concatenate([counts.right, counts.wrong])

@@ -7,6 +7,7 @@ from confscreen.stats.counts import Floats, ratio
 from confscreen.stats.terms import Estimate
 
 Z95 = 1.959963984540054
+_TAILS = (0.025, 0.975)
 
 
 def wilson(hits: NDArray, n: NDArray, design_effect: float = 1) -> tuple[Floats, Floats, Floats]:
@@ -19,10 +20,16 @@ def wilson(hits: NDArray, n: NDArray, design_effect: float = 1) -> tuple[Floats,
     return share, np.clip(centre - reach, 0, share), np.clip(centre + reach, share, 1)
 
 
+def percentiles(values: Floats, resampled: Floats) -> list[Estimate]:
+    """`percentile` for each column at once, of statistics that are defined in every resample."""
+    ends = np.quantile(resampled, _TAILS, axis=0)
+    return [Estimate(*row) for row in np.column_stack([values, *ends]).tolist()]
+
+
 def percentile(value: float, resampled: Floats) -> Estimate:
     """The percentile interval. Resamples in which the statistic is undefined are dropped."""
     defined = resampled[~np.isnan(resampled)]
     if not len(defined):
         return Estimate(float(value))
-    low, high = np.quantile(defined, [0.025, 0.975])
+    low, high = np.quantile(defined, _TAILS)
     return Estimate(float(value), float(low), float(high))

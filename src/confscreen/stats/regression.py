@@ -99,7 +99,8 @@ def fit_ridge(states: NDArray[np.floating], correct: Bools) -> Ridge | None:
     n, centre = len(states), states.mean(axis=0, dtype=np.float64)
     spread = states.std(axis=0, dtype=np.float64)
     spread[spread <= 1e-6 * np.abs(centre)] = np.inf  # a constant gets no weight
-    x, y = (states - centre) / spread, correct - correct.mean()
+    x, y = states - centre, correct - correct.mean()
+    x /= spread
     basis, variances = _principal_axes(x)
     along, squares = basis.T @ y, basis**2
     # Without its own row, the mean is lower for a right answer. That must not pass for a score.
@@ -123,7 +124,10 @@ def _principal_axes(x: Floats) -> tuple[Floats, Floats]:
     variances, axes = np.linalg.eigh(x @ x.T if wide else x.T @ x)
     real = variances > 1e-10 * variances[-1]
     variances, axes = variances[real], axes[:, real]
-    return (axes if wide else x @ axes / np.sqrt(variances)), variances
+    if not wide:
+        axes = x @ axes
+        axes /= np.sqrt(variances)
+    return axes, variances
 
 
 def _design(ranks: list[_Ranks], columns: list[Floats]) -> Floats:

@@ -131,4 +131,7 @@ def weigh_evidence(
 
 
 def _first_match(*rules: tuple[NDArray | np.bool_ | bool, str], otherwise: str) -> NDArray[np.str_]:
-    return np.select([np.asarray(met) for met, _ in rules], [str(name) for _, name in rules], str(otherwise))
+    first = np.asarray(len(rules))
+    for index in reversed(range(len(rules))):
+        first = np.where(rules[index][0], index, first)
+    return np.asarray(np.array([*(str(name) for _, name in rules), str(otherwise)]).take(first))

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import digamma
 
 from confscreen.stats.counts import Counts, Floats, Ints, from_cells
-from confscreen.stats.intervals import percentile, wilson
+from confscreen.stats.intervals import percentiles, wilson
 from confscreen.stats.repeats import accuracy_effect, resample_counts
 from confscreen.stats.terms import Estimate
 
@@ -63,7 +63,7 @@ def risk_coverage(
     shift = exact - scores(coarse.right, coarse.wrong)[0]
     draws = resample_counts(coarse, n_resamples, rng)
     resampled = shift + np.concatenate([scores(*from_cells(drawn)) for drawn in draws])
-    aurc, *rest = (percentile(value, column) for value, column in zip(exact, resampled.T, strict=True))
+    aurc, *rest = percentiles(exact, resampled)
 
     through = np.cumsum(counts.total[::-1])
     last = np.searchsorted(through, answered)

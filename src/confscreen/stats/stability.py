@@ -9,7 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confscreen.stats.auroc import area, delong_error
-from confscreen.stats.counts import Bools, Counts, Floats, Ints, Seed, from_cells, ratio, subsample, to_cells
+from confscreen.stats.counts import (
+    Bools,
+    Counts,
+    Floats,
+    Ints,
+    Seed,
+    for_row_sums,
+    from_cells,
+    ratio,
+    subsample,
+    to_cells,
+)
 from confscreen.stats.indices import TwoByTwo, fixed_cut
 from confscreen.stats.intervals import Z95
 from confscreen.stats.permutation import approximate_p
@@ -141,7 +152,8 @@ class _Draws:
             for drawn in self._items.subsample(n_items, self.n_draws, self.rng):
                 yield drawn[:, :-2], drawn[:, -2:].min(axis=-1)
         else:
-            for drawn in subsample(to_cells(self.counts), n_items, self.n_draws, self.rng):
+            draws = subsample(to_cells(self.counts), n_items, self.n_draws, self.rng)
+            for drawn in map(for_row_sums, draws):
                 yield drawn, np.minimum(*(part.sum(axis=-1) for part in from_cells(drawn)))
 
     @cached_property
