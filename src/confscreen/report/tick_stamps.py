@@ -4,25 +4,28 @@ Panels share a handful of labels, so each label is outlined once and stamped whe
 """
 
 from collections import defaultdict
+from typing import Literal
 
 import numpy as np
 from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.markers import TICKDOWN, TICKLEFT
 from matplotlib.path import Path
 from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D
 
 from confscreen.report.canvas import TICK_SIZE
 
+Side = Literal[0, 3]
+TICKLEFT: Side = 0  # Matplotlib's numbers for these markers
+TICKDOWN: Side = 3
 LENGTH, GAP = 3.5, 4.0  # in points: of a tick, and from there to its label
 DIGIT_HEIGHT = 0.73 * TICK_SIZE
 
 
 def stamp_ticks(figure: Figure) -> None:
     """For a finished figure: the stamps do not follow a later change of limits."""
-    places: dict[tuple[int, str], list[tuple[float, float]]] = defaultdict(list)
+    places: dict[tuple[Side, str], list[tuple[float, float]]] = defaultdict(list)
     for axes in figure.axes:
         box = axes.get_position()
         for axis, side in ((axes.xaxis, TICKDOWN), (axes.yaxis, TICKLEFT)):
@@ -53,7 +56,7 @@ def stamp_ticks(figure: Figure) -> None:
         )
 
 
-def _outline(label: str, side: int) -> Path:
+def _outline(label: str, side: Side) -> Path:
     """In points from the foot of its tick."""
     outline = TextPath((0, 0), label, size=TICK_SIZE)
     across = np.asarray(outline.vertices)[outline.codes != Path.CLOSEPOLY, 0]
