@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-MAX_SIGNALS_DRAWN = 200
+# Either fills two printed pages. The forest alone is longer, since it serves to look a signal up.
+MOST_PANELS, MOST_ROWS, MOST_IN_FOREST = 36, 72, 200
 
 
 class Caption(NamedTuple):

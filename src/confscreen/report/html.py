@@ -11,10 +11,11 @@ from confscreen.analysis.domains import failing_groups
 from confscreen.analysis.results import SignalResult, by_cell, short_labels
 from confscreen.config.settings import Settings
 from confscreen.core.files import write_text
+from confscreen.core.records import column_names
 from confscreen.errors import inert
 from confscreen.report import numbers
 from confscreen.report.brief_head import BRIEF, META_NAME
-from confscreen.report.captions import CAPTIONS, MAX_SIGNALS_DRAWN
+from confscreen.report.captions import CAPTIONS, MOST_IN_FOREST, MOST_PANELS, MOST_ROWS
 from confscreen.report.decision_plot import LOOKS, decision_image
 from confscreen.report.examples import examples
 from confscreen.report.findings import Findings
@@ -47,6 +48,7 @@ def write_report(
         numbers.percent,
         numbers.estimate,
         numbers.any_cell,
+        column_names,
         vrs_table,
         examples,
         grading_warning,
@@ -83,7 +85,9 @@ def write_report(
         findings=findings,
         missing=missing,
         figures=[(caption, _embedded(figures / f"{name}.png")) for name, caption in CAPTIONS.items()],
-        most_drawn=MAX_SIGNALS_DRAWN,
+        most_panels=MOST_PANELS,
+        most_figure_rows=MOST_ROWS,
+        most_in_forest=MOST_IN_FOREST,
         methods=methods_paragraph(results, settings),
     )
     write_text(path, inert(page.replace("\r\n", "\n")))

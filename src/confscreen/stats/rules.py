@@ -1,6 +1,7 @@
 """The decision rules: tier, evidence and verdict. Each serves one sample or an array of them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,11 +29,11 @@ class Judged:
     past: dict[str, Bools]
     clearly_past: dict[str, Bools]
 
-    @property
+    @cached_property
     def any_past(self) -> Bools:
         return np.asarray(np.any(list(self.past.values()), axis=0))
 
-    @property
+    @cached_property
     def tier(self) -> NDArray[np.str_]:
         return _first_match(
             (self.one_sided | self.few_values, Tier.INVALID),
@@ -130,4 +131,7 @@ def weigh_evidence(
 
 
 def _first_match(*rules: tuple[NDArray | np.bool_ | bool, str], otherwise: str) -> NDArray[np.str_]:
-    return np.select([np.asarray(met) for met, _ in rules], [str(name) for _, name in rules], str(otherwise))
+    first = np.asarray(len(rules))
+    for index in reversed(range(len(rules))):
+        first = np.where(rules[index][0], index, first)
+    return np.asarray(np.array([*(str(name) for _, name in rules), str(otherwise)]).take(first))
