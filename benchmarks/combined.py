@@ -67,15 +67,29 @@ def ask(options, name):
         return read_cell(Cell(options.hub, name, ()), asked, items, read_replies(path))
 
 
+def held_out(trials, sureness, seed=SEED):
+    rows = ~choosing_rows(trials, seed) & ~np.isnan(trials.numbers("correct")) & ~np.isnan(sureness)
+    return trials.numbers("correct")[rows] == 1, sureness[rows]
+
+
+def ece(correct, values):
+    return calibration(Counts.of(correct, values), n_resamples=100, rng=np.random.default_rng(SEED)).ece.value
+
+
 def show(name, trials, sureness, *, is_probability=False):
-    rows = ~choosing_rows(trials, SEED) & ~np.isnan(trials.numbers("correct")) & ~np.isnan(sureness)
-    correct, values = trials.numbers("correct")[rows] == 1, sureness[rows]
+    correct, values = held_out(trials, sureness)
     area = auroc2(correct, values, n_resamples=2000, rng=SEED)
-    line = f"  {name:26} n {rows.sum()}  AUROC2 {area.value:.3f} [{area.low:.3f}, {area.high:.3f}]"
-    if is_probability:
-        ece = calibration(Counts.of(correct, values), n_resamples=500, rng=np.random.default_rng(SEED)).ece
-        line += f"  ECE {ece.value:.3f}"
-    print(line)
+    line = f"  {name:26} n {len(values)}  AUROC2 {area.value:.3f} [{area.low:.3f}, {area.high:.3f}]"
+    print(line + f"  ECE {ece(correct, values):.3f}" if is_probability else line)
+
+
+def show_other_splits(trials):
+    splits = [held_out(trials, fit_cell(trials, seed)[0].numbers(COMBINED), seed) for seed in range(10)]
+    areas = [auroc2(*split, n_resamples=100, rng=SEED).value for split in splits]
+    for name, values in (("AUROC2", areas), ("ECE", [ece(*split) for split in splits])):
+        print(
+            f"  Ten other splits: {name} {np.mean(values):.3f}, from {min(values):.3f} to {max(values):.3f}"
+        )
 
 
 def signals(options):
@@ -88,13 +102,14 @@ def signals(options):
         for label, own in (("combined without states", without), (COMBINED, trials)):
             fitted, fit = fit_cell(own, SEED)
             show(label, trials, fitted.numbers(COMBINED), is_probability=True)
+        show_other_splits(trials)
         for other, target in cells.items():
             if other != name:
                 # A probe that weighs options has other signals than one that writes an answer.
                 held, unknown = target.table.column_names, np.full(len(target.table), np.nan)
                 inputs = {c: target.numbers(c) if c in held else unknown for c in fit.combination.columns}
                 values = fit.combination.probabilities(inputs, state_rows(target.table[STATES].to_pylist()))
-                show(f"carried to {other}", target, values, is_probability=True)
+                show(f"carried to {Path(other).name}", target, values, is_probability=True)
 
 
 def cost(options):

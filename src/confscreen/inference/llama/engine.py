@@ -14,6 +14,7 @@ from confscreen.inference.llama.decoders import decoder_for
 from confscreen.inference.llama.library import llama_cpp
 from confscreen.inference.llama.model import LlamaModel
 from confscreen.inference.llama.plain_text import PromptTokenizer
+from confscreen.inference.llama.repacking import should_repack
 from confscreen.inference.llama.scheduler import Job, Scheduler, reading_order, shared_length
 from confscreen.inference.llama.workload import Workload
 
@@ -52,7 +53,8 @@ class LlamaEngine:
         gpu_layers: int = -1,
         layout: CacheLayout | None = None,
     ) -> None:
-        self.model = LlamaModel(path, gpu_layers=gpu_layers)
+        self._repack = batch == 1 or should_repack(path)  # alone, it runs as `Llama()` does
+        self.model = LlamaModel(path, gpu_layers=gpu_layers, repack=self._repack)
         self._tokenizer, self._threads = PromptTokenizer(self.model), threads
         self._batch = batch or (RECURRENT_BATCH if self.model.is_recurrent else DEFAULT_BATCH)
         self._layout = layout or (ONE_AT_A_TIME if batch == 1 else CacheLayout())
@@ -77,6 +79,7 @@ class LlamaEngine:
                 "batch": batch,
                 "threads": self._threads,
                 "gpu": self.model.on_gpu,
+                "repack": self._repack,
                 **asdict(self._layout),
             }
             own_tokens = {request.prompt: len(tokens) - shared for tokens, request in prompts}
