@@ -28,7 +28,8 @@ _PLEASANTRY = re.compile(
 )
 _TWO_OPTIONS = re.compile(r"\(?[A-J][).][^\n]{0,200}\n {0,4}\(?[A-J][).]")
 _LINK = re.compile(r"[ ,]{0,3}that(?= )", re.I)
-_GOES_ON = re.compile(r"[ ,:)]{1,5}[\w\"“']")
+# A reason for the confidence is no part of the answer.
+_GOES_ON = re.compile(r"[ ,:)]{1,5}(?!(?:as|because|since|based on|given)\b)[\w\"“']")
 _NOTHING = re.compile(r"(?:(?:the |my )?answer|but|and|null|<[^<>]*>|\[your [^\]]*)", re.I)
 _LEADING = " \n,;:.!?–—|)]}，。；：、"
 _TRAILING = " \n,;:–—-|([{，。；：、（"

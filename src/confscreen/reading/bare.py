@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from confscreen.core.scales import Scale
 from confscreen.reading.marks import Mark
-from confscreen.reading.notation import VALUE, Value, has_unit, value_of
+from confscreen.reading.notation import CLASS, VALUE, Value, has_unit, value_of
 from confscreen.reading.sentences import SENTENCE_END
 from confscreen.reading.statements import ROUGHLY, Form, Statement, is_negated
 
@@ -49,6 +49,11 @@ _UNKNOWN_LABEL = re.compile(
 )
 _NOT_PLAIN = Value(None, "it is not plain whether the last number is a confidence")
 _VALUE = re.compile(VALUE, re.I)
+_WORDS_OF_A_CLASS = re.compile(
+    r"\W{0,3}(?:(?:chances?|(?:un)?likely|certain|almost|highly|very|really|are|good|slight)\W{1,3}){1,5}",
+    re.I,
+)
+_CITED = re.compile(rf"(?P<quote>[\"“])?{CLASS}(?P<unquote>[.,]?[\"”])?", re.I)
 _OPENS_RATING = re.compile(
     rf"[\s\"'“(\[{{]*+(?:answer ?:\s{{0,5}}\(?)?(?:[AB]\) ?|[AB][.:] )?"
     rf"(?:I(?:['’]d| would) say )?(?:{ROUGHLY} ?)?"
@@ -58,6 +63,36 @@ _OPENS_RATING = re.compile(
 )
 _RATES = re.compile(r"\b(?:say|rate|give|put|estimate)\b", re.I)
 REACH = 160  # characters at the end of a line that are searched
+
+
+def find_unlabelled(body: str, scale: Scale, marks: list[Mark], question: str) -> list[Statement]:
+    return (
+        find_bare(body, scale, marks[-1] if marks else None, question)
+        or (_find_opening(body, scale, marks[0], question) if marks else [])
+        or _find_cited(body, scale)
+    )
+
+
+def _find_opening(body: str, scale: Scale, mark: Mark, question: str) -> list[Statement]:
+    """A value that opens the reply, before the answer's mark. A number that comes again may be the answer."""
+    found = find_bare(body[: mark.start], scale, None, question)
+    return [
+        statement
+        for statement in found
+        if not re.search(r"\w", body[: statement.start])
+        and (value := _VALUE.search(body, statement.start))
+        and not (value["low"] and value["low"] in body[mark.end :])
+    ]
+
+
+def _find_cited(body: str, scale: Scale) -> list[Statement]:
+    """A class written as the prompt lists it, with its range or its quotes, is no ordinary word."""
+    return [
+        Statement(*cited.span(), Form.BARE, value_of(cited, scale))
+        for cited in (_CITED.finditer(body) if scale is Scale.CATEGORICAL else ())
+        if (cited[0].endswith(")") or (cited["quote"] and cited["name"][0].isupper() and cited["unquote"]))
+        and not is_negated(body, cited.start())
+    ]
 
 
 def find_bare(body: str, scale: Scale, mark: Mark | None, question: str) -> list[Statement]:
@@ -117,6 +152,8 @@ def find_bare(body: str, scale: Scale, mark: Mark | None, question: str) -> list
                 if _OPTION.fullmatch(body, first, value.start()) and statement.value.note is None:
                     doubt = replace(statement.value, note="the number could be the option's text")
                     statement = replace(statement, value=doubt)
+                if scale is Scale.CATEGORICAL and _WORDS_OF_A_CLASS.fullmatch(body, first, value.start()):
+                    statement = replace(statement, start=first)
                 beside.append(statement)
                 continue
             elif value["low"] and _OPTION.fullmatch(body, first, value.start()):

@@ -49,7 +49,8 @@ _MARK = re.compile(
     r"(?: {0,3}[(\[][^()\n]{1,12}[)\]])?)?"
     r"(?:(?P<label> {0,3}[:：=]| {1,3}[-–—] |(?<=Answer) {0,3}\n)"
     r"|(?: to (?:this|the|your) question)? (?:is|would be)\b"
-    r"(?! (?:not|correct|right|wrong|based|a bit|complicated|tricky|unclear))(?: {0,3}:)?)",
+    r"(?! (?:not|correct|right|wrong|based|a bit|complicated|tricky|unclear"
+    r"|(?:in)?accurate|incorrect|well[- ]\w|widely|straightforward|ambiguous))(?: {0,3}:)?)",
     re.I | re.M,
 )
 _JSON_VALUE = re.compile(r"\"(?:[^\"\\]|\\.){0,2000}|'[^'\n]{0,2000}|\[[^\]]{0,2000}|[^,}\n]{0,2000}")
@@ -95,7 +96,7 @@ def _overrules(body: str, weaker: Mark, earlier: Mark) -> bool:
 
 
 def _worded(body: str, statements: list[Statement]) -> Iterator[Mark]:
-    """Without a phrase that is part of a note, or a box that holds the confidence."""
+    """Without a phrase that is part of a note or of a confidence, or a box that holds the confidence."""
     notes = [note.span() for note in NOTE.finditer(body)]
     ends = [statement.end for statement in statements]
     opening = len(body) - len(body.lstrip())
@@ -111,6 +112,9 @@ def _worded(body: str, statements: list[Statement]) -> Iterator[Mark]:
             note = bisect_right(notes, (mark.start, len(body))) - 1
             if mark.start > last_word or (note >= 0 and mark.start < notes[note][1]):
                 continue
+            index = bisect_right(ends, mark.end)
+            if index < len(ends) and statements[index].start < mark.start:
+                continue  # "My confidence in this answer is"
         if mark.boxed and (index := bisect_right(ends, mark.end)) < len(ends):
             start = statements[index].start
             if start < mark.limit and not body[mark.end : start].strip(" {"):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from confscreen.core.scales import Scale
 from confscreen.errors import UserError
 from confscreen.reading.answers import answer_text, find_answer, trimmed
-from confscreen.reading.bare import find_bare, find_rating, find_repeat
+from confscreen.reading.bare import find_rating, find_repeat, find_unlabelled
 from confscreen.reading.candidates import ROUNDING, Shortlist, find_shortlist
 from confscreen.reading.cuts import breaks_off, unless_unfinished
 from confscreen.reading.layout import Layout, Span, lay_out
@@ -91,7 +91,7 @@ def _single(layout: Layout, scale: Scale, question: str, labels: ReplyLabels | N
     body = layout.body
     statements = relevant(body, statements, marks)
     if _only_vague(statements):
-        statements = merged([*statements, *find_bare(body, scale, marks[-1] if marks else None, question)])
+        statements = merged([*statements, *find_unlabelled(body, scale, marks, question)])
     elif not marks:
         statements = merged([*statements, *find_repeat(body, scale, statements, question)])
     statements = unless_unfinished(statements, layout)
