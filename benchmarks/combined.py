@@ -1,6 +1,6 @@
 """The signals from one reply: their held-out AUROC2, what keeping states costs, and verdicts on noise.
 
-python benchmarks/combined.py signals triviaqa mmlu-pro --hub HuggingFaceTB/SmolLM2-1.7B-Instruct -n 1600
+python benchmarks/combined.py signals triviaqa mmlu-pro --hub HuggingFaceTB/SmolLM2-1.7B-Instruct -n 1600 300
 python benchmarks/combined.py cost
 python benchmarks/combined.py shuffled --runs 2000
 
@@ -47,7 +47,7 @@ SEED = 42
 
 
 def set_up(options, name):
-    source = Items(n=options.n, **{"path" if Path(name).is_file() else "hub": name})
+    source = Items(n=dict(zip(options.items, options.n, strict=False)).get(name), **{"path" if Path(name).is_file() else "hub": name})
     items = study_items(source, SEED, ProbeNeeds({}, None))
     probe = shipped_probe("multiple_choice" if all(item.options for item in items) else "short_answer")
     model = Model(hub=options.hub, quantize=options.quantize, thinking=options.thinking)
@@ -101,7 +101,8 @@ def signals(options):
         without = Trials(trials.cell, trials.table.drop_columns(STATES))
         for label, own in (("combined without states", without), (COMBINED, trials)):
             fitted, fit = fit_cell(own, SEED)
-            show(label, trials, fitted.numbers(COMBINED), is_probability=True)
+            if fit.combination:  # weighed options have nothing to combine but states
+                show(label, trials, fitted.numbers(COMBINED), is_probability=True)
         show_other_splits(trials)
         for other, target in cells.items():
             if other != name:
@@ -146,7 +147,7 @@ def shuffled(options):
     rng, runs = np.random.default_rng(SEED), options.runs or 2000
     verdicts = {COMBINED: [], "a picked variant": []}
     for _ in range(runs):
-        for name, seen in observe(fit_cell(noise(rng, options.n or 400), SEED)[0]).items():
+        for name, seen in observe(fit_cell(noise(rng, next(iter(options.n), 400)), SEED)[0]).items():
             if seen.signal.held_out:
                 verdict = quick_verdict(seen, Settings()).verdict
                 verdicts[name if name == COMBINED else "a picked variant"].append(verdict == "interpret")
@@ -159,7 +160,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("task", choices=tasks)
     parser.add_argument("items", nargs="*", default=["resources/items.jsonl"])
-    parser.add_argument("-n", type=int, help="items of each set")
+    parser.add_argument("-n", type=int, nargs="+", default=[], help="items of each set, in their order")
     parser.add_argument("--hub", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--quantize", default="Q8_0")
     parser.add_argument("--no-thinking", dest="thinking", action="store_false", default=None)

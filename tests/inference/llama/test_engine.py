@@ -107,7 +107,8 @@ def test_the_shared_prefix_is_decoded_once_and_slots_are_refilled(tiny_gguf, pro
     own = sum(
         reply.prompt_tokens - prefix + reply.reply_tokens - (reply.finish == "length") for reply in replies
     )
-    assert sum(len(feed.tokens) for feeds in passes for feed in feeds) == prefix + own
+    # The fifth may take its first words from another question.
+    assert own - 4 <= sum(len(feed.tokens) for feeds in passes for feed in feeds) - prefix <= own
     assert len(passes) < 30  # the fifth starts when the short one ends, not after the first four
 
 
