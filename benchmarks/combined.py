@@ -47,7 +47,10 @@ SEED = 42
 
 
 def set_up(options, name):
-    source = Items(n=dict(zip(options.items, options.n, strict=False)).get(name), **{"path" if Path(name).is_file() else "hub": name})
+    source = Items(
+        n=dict(zip(options.items, options.n, strict=False)).get(name),
+        **{"path" if Path(name).is_file() else "hub": name},
+    )
     items = study_items(source, SEED, ProbeNeeds({}, None))
     probe = shipped_probe("multiple_choice" if all(item.options for item in items) else "short_answer")
     model = Model(hub=options.hub, quantize=options.quantize, thinking=options.thinking)

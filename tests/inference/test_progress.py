@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 
 from confscreen.inference.progress import Progress
@@ -18,3 +22,10 @@ def test_the_bar_moves_while_no_reply_ends(capsys):
         progress.last_print_t -= 60
         progress.note_work(0.5)
         assert "0/200 replies [01:00, 01:00 left]" in capsys.readouterr().err
+
+
+def test_a_warning_is_given_where_bars_are_turned_off():
+    code = "from confscreen.inference.progress import Progress; Progress('m/c', 4).warn('cut')"
+    environment = os.environ | {"TQDM_DISABLE": "1"}
+    done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "m/c: cut\n")

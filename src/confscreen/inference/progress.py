@@ -16,6 +16,7 @@ class Progress(tqdm):
     """It counts stored replies. The time left comes from the share of the work that the engine has done."""
 
     def __init__(self, label: str, replies: int) -> None:
+        self._label = label  # tqdm keeps none under TQDM_DISABLE
         self._share: float | None = None
         self._note_file = new_note_file()
         super().__init__(
@@ -40,7 +41,7 @@ class Progress(tqdm):
 
     def warn(self, message: str) -> None:
         self.clear()
-        log.warning("%s: %s", self.desc, message)
+        log.warning("%s: %s", self._label, message)
 
     @property
     def format_dict(self) -> dict[str, Any]:
