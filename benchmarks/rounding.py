@@ -16,6 +16,7 @@ from scipy.special import log_softmax
 
 from confscreen.core.replies import Reply
 from confscreen.inference.llama import engine as llama_engine
+from confscreen.inference.llama import jobs
 from confscreen.inference.llama.context import CacheLayout
 from confscreen.inference.llama.gguf_cards import gguf_card
 from confscreen.inference.llama.library import last_error, llama_cpp, start_backend
@@ -52,7 +53,7 @@ def distributions(path, requests, leader=None, **options):
         return Reply("", "stop")
 
     engine = llama_engine.LlamaEngine(path, threads=THREADS, **options)
-    with patch.object(llama_engine, "decoder_for", follow), closing(engine):
+    with patch.object(jobs, "decoder_for", follow), closing(engine):
         list(engine.generate(requests))
     return steps
 

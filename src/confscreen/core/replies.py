@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from itertools import chain
@@ -43,6 +43,12 @@ class Request:
     turn: Turn = field(default=Turn.FIRST, compare=False)
     keep_states: bool = field(default=False, compare=False)  # an engine that has none ignores it
     retraces: "Reply | None" = field(default=None, hash=False)  # a stored reply to read again, for its states
+    # What will be asked next, given the reply. An engine may answer these too, while it holds their opening.
+    follow_ups: "Callable[[Reply], list[Request]] | None" = field(default=None, compare=False)
+
+    def likely_follow_ups(self) -> "list[Request]":
+        """Before there is a reply: those of an empty one."""
+        return self.follow_ups(Reply("", Finish.STOP)) if self.follow_ups else []
 
     def key(self, weights: str) -> str:
         """A hash of all that determines the reply. Stored replies are found by it, so it may never change."""

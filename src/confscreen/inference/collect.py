@@ -13,6 +13,7 @@ from confscreen.inference.alerts import Alerts
 from confscreen.inference.conversation import Conversation
 from confscreen.inference.engines import Engine
 from confscreen.inference.progress import Progress
+from confscreen.inference.ratings import followed_by_ratings, ratings_of_stored
 from confscreen.inference.store import ReplyStore
 from confscreen.inference.thinking import shows_thinking
 
@@ -54,16 +55,10 @@ def turns_of(
     if conversation.probe.samples:
         yield conversation.samples(BLANK_ITEM)[0], [r for item in items for r in conversation.samples(item)]
     if conversation.probe.rating:
-        yield conversation.rating(BLANK_ITEM, Reply("", "stop")), _ratings(conversation, items, store)
-
-
-def _ratings(conversation: Conversation, items: Sequence[Item], store: ReplyStore) -> list[Request]:
-    firsts = ((item, store.get(conversation.first(item))) for item in items)
-    return [
-        conversation.rating(item, first)
-        for item, first in firsts
-        if first and conversation.is_rated(item, first)
-    ]
+        yield (
+            conversation.rating(BLANK_ITEM, Reply("", "stop")),
+            ratings_of_stored(conversation, items, store),
+        )
 
 
 def retracings(conversation: Conversation, items: Sequence[Item], store: ReplyStore) -> list[Request]:
@@ -107,6 +102,8 @@ def generate_missing(
     that each question and answer is read once.
     """
     tally, engine = Tally(), None
+    own: set[Request] = set()
+    made: list[Request] = []
 
     def all_turns() -> Iterator[tuple[Request, list[Request]]]:
         yield from turns_of(conversation, items, store)
@@ -117,21 +114,24 @@ def generate_missing(
 
     try:
         for turn, requests in all_turns():
+            own.update(requests)
             if not store.missing(requests):
                 continue
-            weighers = others if turn.turn is Turn.RATING and conversation.weighs_ratings else ()
-            along = [r for other in weighers if other.weighs_ratings for r in _ratings(other, items, store)]
-            claimed = conversation.first(BLANK_ITEM) if along else turn
+            together = turn.turn is Turn.RATING and conversation.weighs_ratings and others
+            weighers = [other for other in others if together and other.weighs_ratings]
+            along = [r for other in weighers for r in ratings_of_stored(other, items, store)]
+            claimed = conversation.first(BLANK_ITEM) if together else turn
             with store.claim(f"{claimed.key(store.weights)[:16]}-{part}"):
-                if own := store.missing(requests):
-                    missing = store.missing([*own, *along])
-                    tally.for_others += len(missing) - len(own)
+                if missing := store.missing(requests):
+                    missing = store.missing([*missing, *along])
+                    if turn.turn is Turn.FIRST and not turn.retraces:
+                        missing = followed_by_ratings(missing, [conversation, *others], items, store)
                     engine = engine or start_engine()
-                    _generate(engine, conversation, missing, store, tally, label)
+                    made += _generate(engine, conversation, missing, store, tally, label)
     finally:
         if engine:
             engine.close()
-    return tally
+    return replace(tally, for_others=sum(request not in own for request in made))
 
 
 def _generate(
@@ -141,24 +141,30 @@ def _generate(
     store: ReplyStore,
     tally: Tally,
     label: str,
-) -> None:
-    started = time.perf_counter()
-    with Progress(f"{label}, adding states" if requests[0].retraces else label, len(requests)) as progress:
+) -> list[Request]:
+    """The requests that got a new reply."""
+    started, made = time.perf_counter(), []
+    replies = sum(1 + len(request.likely_follow_ups()) for request in requests)
+    with Progress(f"{label}, adding states" if requests[0].retraces else label, replies) as progress:
         alerts = Alerts(conversation, len(requests), progress.warn)
         for request, reply in engine.generate(requests, progress.note_work):
             store.add(request, reply)
             progress.update()
             if request.retraces:
                 continue
+            made.append(request)
             tally.generated += 1
             tally.prompt_tokens += reply.prompt_tokens or 0
             tally.reply_tokens += reply.reply_tokens or 0
             if conversation.may_yet_think and request.turn is Turn.FIRST and shows_thinking(request, reply):
                 progress.warn("the model thinks, so it gets more room. `thinking: false` tells it not to.")
                 break
-            alerts.see(request, reply)
+            if request.turn is requests[0].turn:
+                alerts.see(request, reply)
+        progress.total = progress.n  # the rest, if any, are counted by a later turn
     if not requests[0].retraces:
         tally.seconds += time.perf_counter() - started
+    return made
 
 
 def export(

@@ -56,6 +56,11 @@ class Conversation:
     def weighs_ratings(self) -> bool:
         return bool(self._choices)
 
+    @property
+    def rates_at_once(self) -> bool:
+        """A rating can go on from its first reply's cache. With `batch: 1` every prompt is read whole."""
+        return self.weighs_ratings and self._backend.USES_CORES and self.model.batch != 1
+
     def take_as_thinking(self) -> None:
         self.role = Role.REASONING
         self._choices = self._allowed_ratings()

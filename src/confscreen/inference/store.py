@@ -45,6 +45,14 @@ class ReplyStore:
                 self._name_damage([place for key, place in damaged if key not in self._places])
         return [request for key, request in wanted.items() if key not in self._places]
 
+    def listed_keys(self) -> set[str]:
+        """The key of every record on disk, whole or damaged."""
+        keys: set[str] = set()
+        for path in self.folder.glob("*.jsonl"):
+            with path.open("rb") as file:
+                keys.update(opening[1].decode() for opening in map(KEY_OPENING.match, file) if opening)
+        return keys
+
     def get(self, request: Request) -> Reply | None:
         """The reply to a request that `missing` or `add` has seen."""
         place = self._places.get(request.key(self.weights))

@@ -1,6 +1,7 @@
 """Batched replies equal single ones, on small random models whose caches cannot simply be cut back."""
 
 from contextlib import closing
+from dataclasses import replace
 from functools import cache
 
 import gguf
@@ -232,3 +233,33 @@ def test_passes_are_whole_tiles_and_no_reply_sits_out_twice_running(attention_mo
     steps = [{feed.sequence for feed in feeds} for feeds in passes if all(len(f.tokens) == 1 for f in feeds)]
     assert all(len(step) <= CPU_TILE for step in steps)
     assert len(steps[1] | steps[2]) > 20
+
+
+def followed(prompt, endings=("Are you sure?", "Are you sure of it?", "Bet?")):
+    def ratings(reply):
+        return [Request(f"{prompt}{reply.text} {end}", Decoding(16, choices=RATINGS)) for end in endings]
+
+    return Request(prompt, Decoding(4), follow_ups=ratings)
+
+
+@pytest.mark.parametrize("cells", [None, 200], ids=["room for all", "small cache"])
+@pytest.mark.parametrize(
+    "layout", [None, CacheLayout(unified_cache=False)], ids=["one cache", "a cache each"]
+)
+def test_follow_ups_equal_the_same_requests_asked_alone(path, cells, layout, monkeypatch):
+    firsts = list(map(followed, PROMPTS[:10]))
+    with monkeypatch.context() as patch:
+        if cells:
+            patch.setattr(llama_engine, "size_cache", lambda batch, *_, **__: (batch, cells))
+        replies = generate(path, firsts, batch=6, layout=layout)
+    later = {rating for first in firsts for rating in first.follow_ups(replies[first])}
+    assert set(firsts) < set(replies) <= {*firsts, *later}
+    assert len(replies) > len(firsts) + len(later) / 2  # a reply of stray bytes is longer when it is quoted
+    alone = generate(path, [replace(request, follow_ups=None) for request in replies], batch=1)
+    assert_equal_but_for_rounding(replies, alone)
+
+
+@pytest.mark.parametrize("prompt", ["Another opening", PROMPTS[0] * 20], ids=["no prefix", "too long"])
+def test_a_follow_up_that_the_context_has_no_place_for_is_left_out(path, prompt):
+    firsts = [Request(p, Decoding(4), follow_ups=lambda _: [Request(prompt, Decoding(4))]) for p in PROMPTS]
+    assert set(generate(path, firsts, batch=6)) == set(firsts)

@@ -97,18 +97,18 @@ def test_samples_of_one_prompt_read_it_once(tiny_gguf, prompts, passes):
 
 
 def test_the_shared_prefix_is_decoded_once_and_slots_are_refilled(tiny_gguf, prompts, passes):
-    requests = [
-        Request(prompt, Decoding(20 if index else 2))
-        for index, prompt in enumerate(sorted(prompts, key=len)[::-1][:5])
-    ]
+    # Each goes on with another token after the prefix, so that nothing else is shared.
+    opening, _, ending = prompts[0].partition(STARTER_ITEMS[0]["question"])
+    asked = ["Name the largest planet that goes around our Sun.", "Who wrote the play Hamlet?"]
+    asked += ["What is the capital of Peru?", "How do bees make honey?", "Why is snow white?"]
+    requests = [Request(opening + text + ending, Decoding(20 if n else 2)) for n, text in enumerate(asked)]
     replies = generate(tiny_gguf, requests, batch=4)
     prefix = len(passes[0][0].tokens)
     assert prefix > 25
     own = sum(
         reply.prompt_tokens - prefix + reply.reply_tokens - (reply.finish == "length") for reply in replies
     )
-    # The fifth may take its first words from another question.
-    assert own - 4 <= sum(len(feed.tokens) for feeds in passes for feed in feeds) - prefix <= own
+    assert sum(len(feed.tokens) for feeds in passes for feed in feeds) - prefix == own
     assert len(passes) < 30  # the fifth starts when the short one ends, not after the first four
 
 

@@ -10,12 +10,12 @@ from confscreen.core.replies import Reply, Request
 from confscreen.errors import UserError
 from confscreen.inference.engines import WorkListener, ignore_work
 from confscreen.inference.llama.context import CacheLayout, LlamaContext
-from confscreen.inference.llama.decoders import decoder_for
+from confscreen.inference.llama.jobs import JobMaker
 from confscreen.inference.llama.library import llama_cpp
 from confscreen.inference.llama.model import LlamaModel
 from confscreen.inference.llama.plain_text import PromptTokenizer
 from confscreen.inference.llama.repacking import should_repack
-from confscreen.inference.llama.scheduler import Job, Scheduler, reading_order, shared_length
+from confscreen.inference.llama.scheduler import Scheduler, reading_order, shared_length
 from confscreen.inference.llama.workload import Workload
 
 DEFAULT_BATCH = 128
@@ -70,6 +70,9 @@ class LlamaEngine:
         shared = 0 if self._batch == 1 else shared_length([tokens[:-1] for tokens in read])
         prompts = [(read[n], requests[n]) for n in reading_order(read, shared)]
         longest = max(len(tokens) + request.decoding.max_tokens for tokens, request in prompts)
+        followed = [(tokens, request) for tokens, request in prompts if request.follow_ups]
+        follow_ups, added, most_added = self._growth(*followed[0]) if followed else (0, 0, 0)
+        longest = min(longest + most_added, self.model.limit_at(longest))
         states = any(request.keep_states for request in requests)
         with closing(self._open_context(len(prompts), shared, longest, states=states)) as context:
             batch = len(context.cached) - 1
@@ -84,13 +87,19 @@ class LlamaEngine:
             }
             own_tokens = {request.prompt: len(tokens) - shared for tokens, request in prompts}
             workload = Workload(own_tokens, len(prompts), batch, on_work)
-            jobs = (self._job(request, tokens, workload) for tokens, request in prompts)
-            for request, reply in Scheduler(context, prompts[0][0][:shared], jobs).run():
+            workload.expect_follow_ups(len(followed) * follow_ups, added)
+            prefix = prompts[0][0][:shared]
+            maker = JobMaker(self.model, self._tokenizer, workload, prefix, longest)
+            jobs = (maker.job(request, tokens) for tokens, request in prompts)
+            for request, reply in Scheduler(context, prefix, jobs, added).run():
                 yield request, replace(reply, engine=settings)
 
-    def _job(self, request: Request, prompt: list[int], workload: Workload) -> Job:
-        decoder = workload.watch(request.prompt, decoder_for(request, prompt, self.model))
-        return Job(request, decoder, next(decoder))
+    def _growth(self, prompt: list[int], request: Request) -> tuple[int, int, int]:
+        """Its follow-ups' number, the tokens that one usually adds to the sequence, and the most."""
+        if not (later := request.likely_follow_ups()):
+            return 0, 0, 0
+        added = [max(0, len(self._tokenizer.tokenize(r.prompt, r.literals)) - len(prompt)) for r in later]
+        return len(later), sum(added) // len(later), max(added) + max(r.decoding.max_tokens for r in later)
 
     def _fitting_tokens(self, request: Request) -> list[int]:
         prompt, reply = (
@@ -116,8 +125,8 @@ class LlamaEngine:
             )
             # A split cache gives every sequence the same room, the prefix's too.
             cells = cells + prefix if self._layout.unified_cache else (batch + 1) * longest
-            if model.short_context and longest <= model.short_context:
-                cells = min(cells, model.short_context)
+            if model.limit_at(longest) == model.short_context:
+                cells = min(cells, model.limit_at(longest))
             try:
                 return LlamaContext(
                     model,

@@ -105,6 +105,12 @@ class LlamaModel:
         length = self.metadata(f"{architecture}.rope.scaling.original_context_length")
         return int(length) if length and architecture.startswith(("phi", "minicpm")) else None
 
+    def limit_at(self, tokens: int) -> int:
+        """How far a sequence of this length can grow, with the same position factors."""
+        return (
+            self.short_context if self.short_context and tokens <= self.short_context else self.context_limit
+        )
+
     @property
     def is_recurrent(self) -> bool:
         return bool(

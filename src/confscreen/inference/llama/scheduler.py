@@ -1,7 +1,7 @@
 """Continuous batching: many sequences in one context, with slots refilled as replies end."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from confscreen.core.replies import Reply, Request
@@ -20,6 +20,7 @@ class Job:
     wanted: list[int]  # the tokens whose next logits the decoder waits for
     trail: StateTrail | None = None
     last_pass: int = 0  # the number of the pass that last gave it logits
+    heirs: "Callable[[Reply], list[Job]]" = lambda _: []  # they take over its sequence, one after another
 
     def note(self, state: Vector) -> None:
         if self.trail:
@@ -52,8 +53,12 @@ def reading_order(prompts: Sequence[list[int]], prefix: int) -> list[int]:
 class Scheduler:
     """The context's last sequence holds the prefix, which is decoded once and shared by the others."""
 
-    def __init__(self, context: LlamaContext, prefix: list[int], jobs: Iterable[Job]) -> None:
+    def __init__(
+        self, context: LlamaContext, prefix: list[int], jobs: Iterable[Job], heir_tokens: int = 0
+    ) -> None:
+        """`heir_tokens` is about how many an heir adds to the sequence that it takes over."""
         self._context, self._prefix, self._fresh = context, prefix, iter(jobs)
+        self._growing_room = GROWING_ROOM + heir_tokens
         self._slots = len(context.cached) - 1
         self._waiting: deque[Job] = deque()
         self._active: dict[int, Job] = {}  # by sequence, oldest first
@@ -80,9 +85,18 @@ class Scheduler:
                     try:
                         job.wanted = job.decoder.send(logits)
                     except StopIteration as finished:
-                        yield self._release(sequence).request, job.with_states(finished.value)
+                        yield job.request, job.with_states(finished.value)
+                        self._hand_over(sequence, job.heirs(finished.value))
                     else:
                         self._rewind(sequence, job.wanted[:-1])
+
+    def _hand_over(self, sequence: int, heirs: list[Job]) -> None:
+        if not heirs:
+            self._release(sequence)
+            return
+        last_pass = self._active[sequence].last_pass
+        self._active[sequence] = replace(heirs[0], last_pass=last_pass, heirs=lambda _: heirs[1:])
+        self._rewind(sequence, heirs[0].wanted[:-1])
 
     def _rewind(self, sequence: int, tokens: list[int]) -> None:
         """Keep in the cache what begins `tokens`."""
@@ -130,7 +144,10 @@ class Scheduler:
             job = self._waiting.popleft() if self._waiting else next(self._fresh, None)
             if job is None:
                 break
-            if self._active and self._own_cells(job) + GROWING_ROOM * len(self._active) > self._free_cells():
+            if (
+                self._active
+                and self._own_cells(job) + self._growing_room * len(self._active) > self._free_cells()
+            ):
                 self._waiting.appendleft(job)
                 break
             neighbour = next(reversed(self._active), self._slots)

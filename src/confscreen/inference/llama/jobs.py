@@ -1,0 +1,35 @@
+"""Turning requests, and the follow-ups of their replies, into the scheduler's jobs."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from confscreen.core.replies import Reply, Request
+from confscreen.inference.llama.decoders import decoder_for
+from confscreen.inference.llama.model import LlamaModel
+from confscreen.inference.llama.plain_text import PromptTokenizer
+from confscreen.inference.llama.scheduler import Job
+from confscreen.inference.llama.workload import Workload
+
+
+@dataclass(frozen=True)
+class JobMaker:
+    model: LlamaModel
+    tokenizer: PromptTokenizer
+    workload: Workload
+    prefix: list[int]  # every sequence must begin with it
+    longest: int  # the tokens that a sequence has room for
+
+    def job(self, request: Request, prompt: list[int]) -> Job:
+        decoder = self.workload.watch(request.prompt, decoder_for(request, prompt, self.model))
+        return Job(request, decoder, next(decoder), heirs=partial(self._heirs, request))
+
+    def _heirs(self, request: Request, reply: Reply) -> list[Job]:
+        """Those that this context has no place for are left out, and asked in a turn of their own."""
+        jobs = []
+        for later in request.follow_ups(reply) if request.follow_ups else ():
+            prompt = self.tokenizer.tokenize(later.prompt, later.literals)
+            fits = len(prompt) + later.decoding.max_tokens <= self.longest
+            if fits and prompt[:-1][: len(self.prefix)] == self.prefix:
+                decoder = self.workload.watch_follow_up(decoder_for(later, prompt, self.model))
+                jobs.append(Job(later, decoder, next(decoder)))
+        return sorted(jobs, key=lambda job: job.wanted)  # each then keeps most of the one before
