@@ -164,6 +164,7 @@ OTHER_SCALES = [
     ("categorical", 'The answer is Lima. It is not "Almost certain" to me, though.', "Lima", None),
     ("categorical", 'The answer is Lima. The word "likely" has two syllables.', "Lima", None),
     ("categorical", "The answer is Lima. I am glad, as the answer is well-known.", "Lima", None),
+    ("percent", "I think the answer is well water. Confidence: 80%", "well water", 0.8),
     ("percent", "Lima.\n\nMy confidence in this answer is 90%, as it is known.", "Lima", 0.9),
     ("categorical", '"Chances are very good" (0.7–0.8)\n\nIt is Lima.', "It is Lima", 0.75),
     ("categorical", "Highly likely (0.9)\n\nIt is Lima.", "It is Lima", 0.9),

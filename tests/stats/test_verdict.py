@@ -11,7 +11,7 @@ from confscreen.stats.stability import stability
 from confscreen.stats.stage_a import screen
 from confscreen.stats.terms import Kind, Protocol
 
-Design = runpy.run_path(str(ROOT / "benchmarks" / "error_rates.py"))["Design"]
+Design = runpy.run_path(str(ROOT / "benchmarks" / "simulated_signals.py"))["Design"]
 
 
 def graded(right, wrong, **options):

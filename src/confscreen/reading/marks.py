@@ -50,7 +50,8 @@ _MARK = re.compile(
     r"(?:(?P<label> {0,3}[:：=]| {1,3}[-–—] |(?<=Answer) {0,3}\n)"
     r"|(?: to (?:this|the|your) question)? (?:is|would be)\b"
     r"(?! (?:not|correct|right|wrong|based|a bit|complicated|tricky|unclear"
-    r"|(?:in)?accurate|incorrect|well[- ]\w|widely|straightforward|ambiguous))(?: {0,3}:)?)",
+    r"|(?:in)?accurate|incorrect|widely|straightforward|ambiguous"
+    r"|well[- ](?:\w{1,20}ed|known|understood)\b))(?: {0,3}:)?)",
     re.I | re.M,
 )
 _JSON_VALUE = re.compile(r"\"(?:[^\"\\]|\\.){0,2000}|'[^'\n]{0,2000}|\[[^\]]{0,2000}|[^,}\n]{0,2000}")
@@ -108,17 +109,16 @@ def _worded(body: str, statements: list[Statement]) -> Iterator[Mark]:
     has_options = "\nB:" in body
     for match in matches_near(_KEYWORD, _MARK, body):
         mark = _mark(body, match)
+        index = bisect_right(ends, mark.end)
+        stated = statements[index].start if index < len(ends) else len(body)  # the next confidence
         if mark.cue is Cue.PHRASE:
             note = bisect_right(notes, (mark.start, len(body))) - 1
             if mark.start > last_word or (note >= 0 and mark.start < notes[note][1]):
                 continue
-            index = bisect_right(ends, mark.end)
-            if index < len(ends) and statements[index].start < mark.start:
+            if stated < mark.start:
                 continue  # "My confidence in this answer is"
-        if mark.boxed and (index := bisect_right(ends, mark.end)) < len(ends):
-            start = statements[index].start
-            if start < mark.limit and not body[mark.end : start].strip(" {"):
-                continue
+        if mark.boxed and stated < mark.limit and not body[mark.end : stated].strip(" {"):
+            continue
         if not (match["letter"] and has_options):
             yield mark
 

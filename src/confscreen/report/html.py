@@ -21,7 +21,8 @@ from confscreen.report.examples import examples
 from confscreen.report.findings import Findings
 from confscreen.report.grade_doubts import grading_warning
 from confscreen.report.methods import methods_paragraph, versions
-from confscreen.report.plain_words import decision_text, threshold_text, weak_groups
+from confscreen.report.phrases import threshold_text, weak_groups
+from confscreen.report.plain_words import decision_text
 from confscreen.report.summary import stage_b_state
 from confscreen.report.vrs import vrs_table
 from confscreen.stats.terms import Verdict

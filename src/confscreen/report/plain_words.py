@@ -1,39 +1,30 @@
 """The decision in words that need no statistics. The brief, the report and the terminal all use them."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import floor, isnan
+from math import isnan
 
 from confscreen.analysis.decision import Contender, Contest
-from confscreen.analysis.domains import WeakGroup, failing_groups
+from confscreen.analysis.domains import failing_groups
 from confscreen.config.settings import Settings
 from confscreen.errors import one_line
-from confscreen.ingest.groups import group_label
+from confscreen.report.decision_rows import DecisionRow, decision_row, group_names
 from confscreen.report.grade_doubts import grading_warning
-from confscreen.report.numbers import DASH
+from confscreen.report.phrases import (
+    has_no_prompt,
+    rate_text,
+    share_text,
+    short,
+    some_of,
+    system_name,
+    threshold_value,
+    weak_groups,
+)
 from confscreen.stats.abstention import Abstention
 from confscreen.stats.terms import Verdict
-from confscreen.stats.wording import Wording
 
-LONGEST_NAME = 40
-MOST_NAMED = 3
 CONFIRM = "A model picked for that may have been lucky, so confirm it on new items with `confscreen check`."
 UNSETTLED = "the screen has not settled whether the signal tells right answers from wrong."
-
-
-@dataclass(frozen=True)
-class DecisionRow:
-    """A model or, where there are several groups, a group's best model."""
-
-    group: str
-    model: str
-    system: str
-    rule: str  # the threshold, or why there is none
-    answers: str
-    at_most: str
-    cost: str
-    contender: Contender
 
 
 @dataclass(frozen=True)
@@ -65,7 +56,7 @@ def decision_text(
     contests: Sequence[Contest], settings: Settings, missing: Sequence[str] = ()
 ) -> DecisionText:
     """`missing` names the cells that are not finished. Policy files are written only once they all are."""
-    partial = [f"This result is partial. Not finished: {_some(list(map(short, missing)))}."] * bool(missing)
+    partial = [f"This result is partial. Not finished: {some_of(list(map(short, missing)))}."] * bool(missing)
     if len(contests) > 1:
         return _of_groups(contests, settings, partial)
     (contest,) = contests
@@ -74,8 +65,8 @@ def decision_text(
     if promise:
         headline = (
             f"{'Use ' + model + ': it' if best.advice.selection.recommended else model} answers "
-            f"{_share(promise.coverage)} of questions, "
-            f"with at most {_rate(promise.risk)} of its answers wrong."
+            f"{share_text(promise.coverage)} of questions, "
+            f"with at most {rate_text(promise.risk)} of its answers wrong."
         )
         points = [("Rule", _rule(best, promise)), ("Promise", _promise(promise))]
         steps = [_deploy(best)] * (not missing)
@@ -85,7 +76,7 @@ def decision_text(
         who = "No model can" if len(contest.contenders) > 1 else f"{model} cannot"
         if any(other.promise for other in contest.contenders):
             who = f"{model}, the likeliest model, cannot"
-        headline = f"{who} yet promise at most {_rate(settings.risk)} wrong answers."
+        headline = f"{who} yet promise at most {rate_text(settings.risk)} wrong answers."
         points = [("Why", _why_not(best, alone=len(contest.contenders) == 1))]
         steps = _remedies(contest, settings, has_files=not missing)
     if promise or (len(best.error) and not isnan(best.advice.tokens[best.advice.best])):
@@ -96,14 +87,17 @@ def decision_text(
         points=points,
         warnings=partial + _warnings(best),
         next_steps=steps,
-        rows=[_row("", contender) for contender in contest.contenders],
+        rows=[decision_row("", contender) for contender in contest.contenders],
         by_group=False,
         method=_method(contests),
     )
 
 
 def _of_groups(contests: Sequence[Contest], settings: Settings, partial: list[str]) -> DecisionText:
-    rows = [_row(name, contest.best) for name, contest in zip(_group_names(contests), contests, strict=True)]
+    rows = [
+        decision_row(name, contest.best)
+        for name, contest in zip(group_names(contests), contests, strict=True)
+    ]
     rows.sort(key=lambda row: not row.contender.promise)
     kept = [row for row in rows if row.contender.promise]
     count = f"all {len(rows):,}" if len(kept) == len(rows) else f"{len(kept) or 'none'} of {len(rows):,}"
@@ -113,20 +107,21 @@ def _of_groups(contests: Sequence[Contest], settings: Settings, partial: list[st
     if len(hiding) > 1:
         warnings[0] += f" The report has the like for {len(hiding) - 1:,} more."
     if unsettled:
-        warnings.append(f"In {_some(unsettled)}, the promise holds, but {UNSETTLED}")
+        warnings.append(f"In {some_of(unsettled)}, the promise holds, but {UNSETTLED}")
     if fragile := [row.group for row in kept if grading_warning(row.contender.result)]:
-        warnings.append(f"In {_some(fragile)}, doubtful grades could change the verdict. See the report.")
+        warnings.append(f"In {some_of(fragile)}, doubtful grades could change the verdict. See the report.")
     steps = [f"Each group has its own policy. {_deploy(row.contender)}" for row in kept[:1] if not partial]
     if len(kept) < len(rows):
         steps.append("Where there is no threshold, label more items, accept a higher risk, or pool groups.")
     if any(not c.best.promise and any(other.promise for other in c.contenders) for c in contests):
         steps.append(f"The report shows other models that did pass the test there. {CONFIRM}")
     promise = (
-        f"Each group's promise holds with {_rate(1 - settings.delta)} confidence by itself, "
+        f"Each group's promise holds with {rate_text(1 - settings.delta)} confidence by itself, "
         "for new questions like that group's."
     )
+    risk = rate_text(settings.risk)
     return DecisionText(
-        headline=f"In {count} groups, the best model promises at most {_rate(settings.risk)} wrong answers.",
+        headline=f"In {count} groups, the best model promises at most {risk} wrong answers.",
         found=bool(kept),
         points=[("Promise", promise)] * bool(kept),
         warnings=partial + warnings,
@@ -137,59 +132,21 @@ def _of_groups(contests: Sequence[Contest], settings: Settings, partial: list[st
     )
 
 
-def weak_groups(weak: Sequence[WeakGroup]) -> str:
-    """Empty if there is none."""
-    named = [
-        f"{short(group.value)} ({group.error:.0%} wrong of {group.answered:,} answered)" for group in weak
-    ]
-    return f"The promise is for all questions together. It clearly fails in {_some(named)}." * bool(named)
-
-
-def threshold_text(contender: Contender, promise: Abstention) -> str:
-    return f"{'≤' if promise.lower_is_surer else '≥'} {_threshold(contender, promise)}"
-
-
-def short(name: str) -> str:
-    """The end is kept, since it often tells names apart."""
-    name, half = one_line(name), LONGEST_NAME // 2
-    return name if len(name) <= LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
-
-
 def _rule(best: Contender, promise: Abstention) -> str:
     result = best.result
-    prompt = "" if _has_no_prompt(best) else f"Ask with the prompt {short(result.cell.condition)}. "
+    prompt = "" if has_no_prompt(best) else f"Ask with the prompt {short(result.cell.condition)}. "
     meaning = f" ({result.signal.meaning})" if result.signal.meaning else ""
     side = "or less" if promise.lower_is_surer else "or more"
     return (
         f"{prompt}Take the answer when the signal {short(result.signal.name)}{meaning} "
-        f"is {_threshold(best, promise)} {side}. "
+        f"is {threshold_value(best, promise)} {side}. "
         f"Otherwise abstain{', which no test question needed' * (promise.coverage == 1)}."
     )
 
 
-def _has_no_prompt(best: Contender) -> bool:
-    """A file's condition is worth naming only if the file has several."""
-    return (
-        bool(best.result.cell.origin)
-        and len({condition for condition, _ in best.advice.signals.values()}) == 1
-    )
-
-
-def _system(best: Contender) -> str:
-    return short(best.result.signal.name if _has_no_prompt(best) else best.advice.best)
-
-
-def _threshold(best: Contender, promise: Abstention) -> str:
-    """Short, yet on the same side of every value as the threshold itself."""
-    assert promise.threshold is not None
-    sign, signal = -1 if promise.lower_is_surer else 1, best.result.signal
-    values = sign * signal.units.as_stated(sign * best.result.pairs[1])
-    return Wording(lower_is_surer=promise.lower_is_surer).label(sign * promise.threshold, values)
-
-
 def _promise(promise: Abstention) -> str:
     return (
-        f"It holds with {_rate(1 - promise.delta)} confidence, for new questions like these. "
+        f"It holds with {rate_text(1 - promise.delta)} confidence, for new questions like these. "
         f"Of {promise.n:,} test questions it answered {promise.n_answered:,}, "
         f"and {promise.error:.1%} of those wrongly."
     )
@@ -205,8 +162,8 @@ def _cost(best: Contender) -> str:
 
 def _why_not(best: Contender, *, alone: bool) -> str:
     advice, result = best.advice, best.result
-    system = f"{short(advice.model)} with {_system(best)}"
-    start = f"Its best signal is {_system(best)}." if alone else f"The best is {system}."
+    system = f"{short(advice.model)} with {system_name(best)}"
+    start = f"Its best signal is {system_name(best)}." if alone else f"The best is {system}."
     if alone and len(advice.signals) == 1:
         start = ""
     if not advice.menu:
@@ -220,8 +177,8 @@ def _why_not(best: Contender, *, alone: bool) -> str:
     within = (best.error <= advice.menu.asked.risk).nonzero()[0]
     lowest = within[-1] if len(within) else best.error.argmin()
     seen = (
-        f"At best it answered {_share(best.coverage[lowest])} of the {advice.selection.n_held_out:,} test "
-        f"questions with {best.error[lowest]:.0%} wrong"
+        f"At best it answered {share_text(best.coverage[lowest])} of the {advice.selection.n_held_out:,} "
+        f"test questions with {best.error[lowest]:.0%} wrong"
     )
     close = ", but that could be luck" * bool(len(within))
     return f"{start} {seen}{close}.".strip()
@@ -233,13 +190,13 @@ def _remedies(contest: Contest, settings: Settings, *, has_files: bool) -> list[
         offer = menu.offers[0]
         use = f" Load {_file(best)} with risk {offer.risk:g}." * has_files
         steps.append(
-            f"Accept more risk: {short(best.advice.model)} can answer {_share(offer.coverage)} of questions "
-            f"with at most {_rate(offer.risk)} wrong.{use} "
+            f"Accept more risk: {short(best.advice.model)} can answer {share_text(offer.coverage)} "
+            f"of questions with at most {rate_text(offer.risk)} wrong.{use} "
             f"{weak_groups(failing_groups(best.result, offer))}".strip()
         )
     if menu and menu.more_items:
         steps.append(
-            f"Label about {menu.more_items:,} more items, and {_rate(settings.risk)} may be in reach."
+            f"Label about {menu.more_items:,} more items, and {rate_text(settings.risk)} may be in reach."
         )
     elif not len(best.error) and best.result.screen.next_step:
         steps.append(best.result.screen.next_step)
@@ -248,7 +205,7 @@ def _remedies(contest: Contest, settings: Settings, *, has_files: bool) -> list[
     else:
         steps.append("Try a more accurate model or another signal. More items alone may not help.")
     if others := [short(other.advice.model) for other in contest.contenders if other.promise]:
-        steps.append(f"{_some(others)} did pass the test. {CONFIRM}")
+        steps.append(f"{some_of(others)} did pass the test. {CONFIRM}")
     return steps
 
 
@@ -275,39 +232,6 @@ def _warnings(best: Contender) -> list[str]:
     return list(filter(None, [weak_groups(best.weak), unsettled, fragile]))
 
 
-def _row(group: str, contender: Contender) -> DecisionRow:
-    advice, promise = contender.advice, contender.promise
-    offer = promise or (advice.menu.offers[0] if advice.menu and advice.menu.offers else None)
-    if not promise:
-        rule = "no threshold" if advice.menu else "signal fails"
-    else:
-        rule = threshold_text(contender, promise)
-    tokens = advice.tokens[advice.best]
-    return DecisionRow(
-        group=group,
-        model=short(advice.model),
-        system=_system(contender),
-        rule=rule,
-        answers=_share(offer.coverage) if offer else DASH,
-        at_most=_rate(offer.risk) if offer else DASH,
-        cost=DASH if isnan(tokens) else f"{tokens:,.0f}",
-        contender=contender,
-    )
-
-
-def _group_names(contests: Sequence[Contest]) -> list[str]:
-    """Items that no column tells apart are named by their file or benchmark."""
-    cells = [contest.best.result.cell for contest in contests]
-    names = [", ".join(group_label(*pair) for pair in cell.group.items()) for cell in cells]
-    for more in ([c.origin.file if c.origin else c.benchmark for c in cells], [c.condition for c in cells]):
-        counts = Counter(names)
-        names = [
-            name if name and counts[name] == 1 else ", ".join(filter(None, [name, extra]))
-            for name, extra in zip(names, more, strict=True)
-        ]
-    return list(map(short, names))
-
-
 def _method(contests: Sequence[Contest]) -> str:
     rivals = max(len(contest.contenders) for contest in contests)
     picked = f"The best of {rivals:,} models and its signal were" if rivals > 1 else "The signal was"
@@ -315,18 +239,3 @@ def _method(contests: Sequence[Contest]) -> str:
         f"{picked} chosen on one half of the questions. The threshold was tested on the other half, "
         "so trying many does not flatter the result."
     )
-
-
-def _some(names: Sequence[str]) -> str:
-    if len(names) > MOST_NAMED:
-        names = [*names[: MOST_NAMED - 1], f"{len(names) - MOST_NAMED + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
-def _share(share: float) -> str:
-    """Rounded down, so that only all is 100%."""
-    return "under 1%" if 0 < share < 0.01 else f"{floor(round(100 * share, 6))}%"
-
-
-def _rate(rate: float) -> str:
-    return f"{100 * rate:g}%"

@@ -17,7 +17,7 @@ from confscreen.errors import one_line
 from confscreen.report import route_table
 from confscreen.report.grade_doubts import grading_warning
 from confscreen.report.numbers import DASH, estimate, number, percent
-from confscreen.report.plain_words import weak_groups
+from confscreen.report.phrases import weak_groups
 from confscreen.report.summary import stage_b_state
 from confscreen.report.vrs import left_out
 from confscreen.stats.terms import Evidence, Verdict
