@@ -1,6 +1,7 @@
 """The engine's speed against its own best prompt pass, and the passes that its time goes to.
 
 Each size runs in a process of its own, on the numeric prompt. Times include loading.
+A machine's speed drifts, so the run is paused at intervals, and another process times that pass again.
 """
 
 import argparse
@@ -12,6 +13,7 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from pathlib import Path
+from statistics import harmonic_mean
 from unittest.mock import patch
 
 import numpy as np
@@ -29,6 +31,7 @@ from confscreen.ingest.item_files import load_items
 THREADS = 2
 MODEL = Model(hub="HuggingFaceTB/SmolLM2-1.7B-Instruct", quantize="Q5_K_M", max_tokens=64)
 PROMPT_PASSES = [(16, 24), (16, 16), (16, 32)]  # sequences, and tokens of each
+SECONDS_BETWEEN_GAUGES = 12
 
 
 def conversation(model: Model, card: ModelCard) -> Conversation:
@@ -51,7 +54,7 @@ def best_prompt_pass(path, shapes=PROMPT_PASSES, **options):
             rates.append(sequences * tokens / (time.perf_counter() - started))
             for feed in feeds:
                 context.rewind(feed.sequence, 0)
-    return {"rate": max(rates)}
+    return {"rate": max(rates[1:]), "shape": shapes[np.argmax(rates[1:])]}
 
 
 def through_store(model, card, items, start_engine):
@@ -71,13 +74,16 @@ def kind_of_pass(feeds):
     )
 
 
-def batched(path, items, model=MODEL):
+def batched(path, items, model=MODEL, gauged_shape=None):
     from confscreen.inference.llama.context import LlamaContext
     from confscreen.inference.llama.engine import LlamaEngine
 
     decode, seconds, tokens = LlamaContext.decode, Counter(), Counter()
+    gauges = []
 
     def timed_decode(context, feeds):
+        if gauged_shape and seconds.total() >= SECONDS_BETWEEN_GAUGES * len(gauges):
+            gauges.append(timed(apart, best_prompt_pass, path, [gauged_shape]))
         started = time.perf_counter()
         logits = decode(context, feeds)
         seconds[kind_of_pass(feeds)] += time.perf_counter() - started
@@ -86,7 +92,7 @@ def batched(path, items, model=MODEL):
 
     with patch.object(LlamaContext, "decode", timed_decode):
         result = through_store(model, gguf_card(path), items, lambda: LlamaEngine(path, threads=THREADS))
-    return result | {"pass_seconds": seconds, "pass_tokens": tokens}
+    return result | {"pass_seconds": seconds, "pass_tokens": tokens, "gauges": gauges}
 
 
 def timed(contender, *arguments):
@@ -100,13 +106,16 @@ def apart(contender, *arguments):
         return pool.submit(timed, contender, *arguments).result()
 
 
-def show(run, ceiling):
+def show(run):
     """Only tokens that were decoded count, so what prompts share counts once."""
-    count, seconds = len(run["replies"]), run["seconds"]
+    count, seconds = len(run["replies"]), run["seconds"] - sum(gauge["seconds"] for gauge in run["gauges"])
+    rates = [gauge["rate"] for gauge in run["gauges"]]
+    ceiling = harmonic_mean(rates)
     rate = run["pass_tokens"].total() / seconds
     print(
         f"{count} items: {count / seconds:.2f} replies/s, {rate:.1f} tokens/s, "
-        f"{rate / ceiling:.0%} of the best prompt pass ({ceiling:.1f}), peak {run['peak_mb']:.0f} MB"
+        f"{rate / ceiling:.0%} of the best prompt pass ({ceiling:.1f}, from {min(rates):.0f} to "
+        f"{max(rates):.0f} in {len(rates)} timings), peak {run['peak_mb']:.0f} MB"
     )
     for kind, spent in run["pass_seconds"].items():
         speed = run["pass_tokens"][kind] / spent / ceiling
@@ -124,12 +133,10 @@ def main():
     model = MODEL.model_copy(update={"hub": options.hub, "thinking": options.thinking})
     path = fetch_gguf(model)
     gguf_card(path)  # hashes the file once, outside the times
-    before = apart(best_prompt_pass, path)["rate"]
+    shape = apart(best_prompt_pass, path, PROMPT_PASSES * 2)["shape"]
     for count in options.items:
-        run = apart(batched, path, load_items(options.data / "triviaqa/paper_524.jsonl", n=count), model)
-        after = apart(best_prompt_pass, path)["rate"]
-        show(run, max(before, after))  # the machine drifts
-        before = after
+        items = load_items(options.data / "triviaqa/paper_524.jsonl", n=count)
+        show(apart(batched, path, items, model, shape))
 
 
 if __name__ == "__main__":

@@ -6,26 +6,59 @@ python benchmarks/probes.py ratings --other DIR  # the five rating probes, here 
 
 import argparse
 import os
+import signal
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import yaml
 
 from confscreen.config.probes import shipped_probe, shipped_probe_names
 
 RATINGS = [name for name in shipped_probe_names() if shipped_probe(name).rating]
+TURN_SECONDS = 3
 FILES = {"multiple_choice": "benchmarks/mmlu_pro_1000.jsonl"}
 
 
-def seconds(*arguments, checkout=None):
+def start(*arguments, checkout=None):
     environment = os.environ | ({"PYTHONPATH": str(checkout.resolve() / "src")} if checkout else {})
-    started = time.perf_counter()
     command = [sys.executable, "-m", "confscreen", *map(str, arguments)]
-    subprocess.run(command, env=environment, check=True, capture_output=True)
+    return psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def seconds(*arguments):
+    started = time.perf_counter()
+    if start(*arguments).wait():
+        sys.exit(f"confscreen {arguments[0]} failed.")
     return time.perf_counter() - started
+
+
+def signal_all(process, number):
+    for member in [process, *process.children(recursive=True)]:
+        with suppress(psutil.NoSuchProcess):
+            member.send_signal(number)
+
+
+def in_turns(processes):
+    """Each one's seconds. Only one runs at a time, so all meet the same drift of the machine's speed."""
+    spent = dict.fromkeys(processes, 0.0)
+    for process in processes:
+        signal_all(process, signal.SIGSTOP)
+    while running := [process for process in processes if process.returncode is None]:
+        for process in running:
+            started = time.perf_counter()
+            signal_all(process, signal.SIGCONT)
+            try:
+                if process.wait(TURN_SECONDS):
+                    sys.exit("A run failed.")
+            except psutil.TimeoutExpired:
+                signal_all(process, signal.SIGSTOP)
+            spent[process] += time.perf_counter() - started
+    return list(spent.values())
 
 
 def write_study(folder, options, n, conditions, **more):
@@ -36,10 +69,10 @@ def write_study(folder, options, n, conditions, **more):
     return model
 
 
-def asking(options, n, conditions, checkout=None):
+def asking(options, n, conditions):
     with tempfile.TemporaryDirectory() as folder:
         write_study(folder, options, n, conditions)
-        return seconds("run", folder, "--until", "collect_replies", checkout=checkout)
+        return seconds("run", folder, "--until", "collect_replies")
 
 
 def after_answers(options, n):
@@ -66,10 +99,14 @@ def each(options):
 
 
 def ratings(options):
-    own = asking(options, options.n, RATINGS)
-    print(f"{len(RATINGS)} rating probes on {options.n} items, answers included: {own:.0f} s", flush=True)
-    if options.other:
-        other = asking(options, options.n, RATINGS, options.other)
+    with tempfile.TemporaryDirectory() as here, tempfile.TemporaryDirectory() as there:
+        runs = []
+        for folder, checkout in {here: None, **({there: options.other} if options.other else {})}.items():
+            write_study(folder, options, options.n, RATINGS)
+            runs.append(start("run", folder, "--until", "collect_replies", checkout=checkout))
+        own, *others = in_turns(runs)
+    print(f"{len(RATINGS)} rating probes on {options.n} items, answers included: {own:.0f} s")
+    for other in others:
         print(f"The other checkout takes {other:.0f} s. This one takes {own / other:.2f} of that.")
 
 

@@ -125,7 +125,9 @@ def generate_missing(
                 if missing := store.missing(requests):
                     missing = store.missing([*missing, *along])
                     if turn.turn is Turn.FIRST and not turn.retraces:
-                        missing = followed_by_ratings(missing, [conversation, *others], items, store)
+                        # The others have not been told if a reply showed that the model thinks.
+                        raters = [c for c in (conversation, *others) if c.role is conversation.role]
+                        missing = followed_by_ratings(missing, raters, items, store)
                     engine = engine or start_engine()
                     made += _generate(engine, conversation, missing, store, tally, label)
     finally:

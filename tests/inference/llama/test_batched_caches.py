@@ -229,10 +229,27 @@ def test_a_shared_passage_is_read_once(attention_model, passes):
 
 
 def test_passes_are_whole_tiles_and_no_reply_sits_out_twice_running(attention_model, passes):
-    generate(attention_model, [Request(f"{n} {WORDS[n]}", Decoding(20)) for n in range(24)])
+    generate(attention_model, [Request(f"{n} {WORDS[n]}", Decoding(20)) for n in range(20)])
     steps = [{feed.sequence for feed in feeds} for feeds in passes if all(len(f.tokens) == 1 for f in feeds)]
     assert all(len(step) <= CPU_TILE for step in steps)
-    assert len(steps[1] | steps[2]) > 20
+    assert len(steps[1] | steps[2]) == 20
+
+
+def test_a_tile_that_is_nearly_full_is_not_put_off(attention_model, passes):
+    generate(attention_model, [Request(f"{n} {WORDS[n]}", Decoding(20)) for n in range(30)])
+    steps = [feeds for feeds in passes if all(len(feed.tokens) == 1 for feed in feeds)]
+    assert CPU_TILE + 8 < len(steps[0]) < 2 * CPU_TILE
+
+
+def test_follow_ups_wait_for_each_other_to_share_a_pass(attention_model, passes):
+    def first(n):
+        prompt = f"{n} {WORDS[n]}"
+        return Request(
+            prompt, Decoding(2 + n), follow_ups=lambda r: [Request(f"{prompt} Sure?", Decoding(1))]
+        )
+
+    assert len(generate(attention_model, list(map(first, range(12))))) == 24
+    assert sum(any(len(feed.tokens) > 1 for feed in feeds) for feeds in passes) <= 1 + 3
 
 
 def followed(prompt, endings=("Are you sure?", "Are you sure of it?", "Bet?")):

@@ -181,5 +181,7 @@ def _logprob(logit: np.floating, total: float) -> float:
 
 
 def _top(logits: Logits) -> list[int]:
-    best = np.argpartition(logits, -TOP_LOGPROBS)[-TOP_LOGPROBS:]
-    return sorted(best.tolist(), key=lambda token: (-logits[token], token))
+    # The peaks of a few blocks rule out nearly every token, many times faster than partitioning does.
+    peaks = np.maximum.reduceat(logits, np.arange(0, logits.size, max(1, logits.size // 64)))
+    best = np.flatnonzero(logits >= np.sort(peaks)[-TOP_LOGPROBS])
+    return list(map(int, best[np.argsort(-logits[best], kind="stable")[:TOP_LOGPROBS]]))

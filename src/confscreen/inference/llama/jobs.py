@@ -28,7 +28,8 @@ class JobMaker:
         jobs = []
         for later in request.follow_ups(reply) if request.follow_ups else ():
             prompt = self.tokenizer.tokenize(later.prompt, later.literals)
-            fits = len(prompt) + later.decoding.max_tokens <= self.longest
+            needed = len(prompt) + later.decoding.max_tokens
+            fits = needed <= self.longest <= self.model.limit_at(needed)
             if fits and prompt[:-1][: len(self.prefix)] == self.prefix:
                 decoder = self.workload.watch_follow_up(decoder_for(later, prompt, self.model))
                 jobs.append(Job(later, decoder, next(decoder)))

@@ -10,6 +10,7 @@ from confscreen.inference.llama.context import Feed, LlamaContext
 from confscreen.inference.llama.decoders import Decoder
 
 GROWING_ROOM = 8  # cache cells kept free for each sequence when a new one is let in
+PASS_COST = 32  # in tokens: what a pass spends on the weights, however few tokens it has
 SHARED_RUN = 8  # unread tokens that two prompts must share for one to wait for the other
 
 
@@ -20,6 +21,7 @@ class Job:
     wanted: list[int]  # the tokens whose next logits the decoder waits for
     trail: StateTrail | None = None
     last_pass: int = 0  # the number of the pass that last gave it logits
+    inherited: bool = False  # it goes on from another job's cache
     heirs: "Callable[[Reply], list[Job]]" = lambda _: []  # they take over its sequence, one after another
 
     def note(self, state: Vector) -> None:
@@ -58,7 +60,7 @@ class Scheduler:
     ) -> None:
         """`heir_tokens` is about how many an heir adds to the sequence that it takes over."""
         self._context, self._prefix, self._fresh = context, prefix, iter(jobs)
-        self._growing_room = GROWING_ROOM + heir_tokens
+        self._heir_tokens = heir_tokens
         self._slots = len(context.cached) - 1
         self._waiting: deque[Job] = deque()
         self._active: dict[int, Job] = {}  # by sequence, oldest first
@@ -94,8 +96,7 @@ class Scheduler:
         if not heirs:
             self._release(sequence)
             return
-        last_pass = self._active[sequence].last_pass
-        self._active[sequence] = replace(heirs[0], last_pass=last_pass, heirs=lambda _: heirs[1:])
+        self._active[sequence] = replace(heirs[0], inherited=True, heirs=lambda _: heirs[1:])
         self._rewind(sequence, heirs[0].wanted[:-1])
 
     def _rewind(self, sequence: int, tokens: list[int]) -> None:
@@ -144,10 +145,7 @@ class Scheduler:
             job = self._waiting.popleft() if self._waiting else next(self._fresh, None)
             if job is None:
                 break
-            if (
-                self._active
-                and self._own_cells(job) + self._growing_room * len(self._active) > self._free_cells()
-            ):
+            if self._active and self._own_cells(job) + self._growing_room() > self._free_cells():
                 self._waiting.appendleft(job)
                 break
             neighbour = next(reversed(self._active), self._slots)
@@ -159,10 +157,13 @@ class Scheduler:
         """Prompts, or else one token for every sequence: attention is slow on a mix of the two."""
         pending = {s: self._active[s].wanted[len(self._context.cached[s]) :] for s in sequences}
         prompts = {sequence: tokens for sequence, tokens in pending.items() if len(tokens) > 1}
+        if len(prompts) < len(pending) and self._can_wait(prompts):
+            pending, prompts = {s: tokens for s, tokens in pending.items() if s not in prompts}, {}
         feeds: list[Feed] = []
         room, tile = self._context.step_tokens, self._context.tile
-        if not prompts and len(pending) > tile:
-            room = min(room, len(pending) // tile * tile)  # the rest go first in the next pass
+        whole, rest = len(pending) // tile * tile, len(pending) % tile
+        if not prompts and rest * PASS_COST < (tile - rest) * whole:
+            room = min(room, whole)  # the rest cost less in the next pass, where they go first
         for sequence in prompts or sorted(pending, key=lambda s: self._active[s].last_pass):
             tokens = pending[sequence]
             feeds.append(Feed(sequence, tokens[:room], wants_logits=len(tokens) <= room))
@@ -171,12 +172,24 @@ class Scheduler:
         # llama.cpp splits a pass over separate caches wherever the sequences are out of order.
         return sorted(feeds, key=lambda feed: feed.sequence)
 
+    def _can_wait(self, prompts: dict[int, list[int]]) -> bool:
+        """Heirs come one by one, so theirs are gathered until they fill a pass or hold up many slots."""
+        return (
+            all(self._active[sequence].inherited for sequence in prompts)
+            and sum(map(len, prompts.values())) < self._context.step_tokens
+            and len(prompts) * 3 < self._slots
+        )
+
     def _release(self, sequence: int) -> Job:
         self._context.rewind(sequence, 0)
         return self._active.pop(sequence)
 
     def _own_cells(self, job: Job) -> int:
         return len(job.wanted) - len(self._prefix) * self._context.shares_cells
+
+    def _growing_room(self) -> int:
+        followed = sum(bool(job.request.follow_ups) for job in self._active.values())
+        return GROWING_ROOM * len(self._active) + self._heir_tokens * followed
 
     def _free_cells(self) -> int:
         return self._context.cells - len(self._prefix) - sum(map(self._own_cells, self._active.values()))
