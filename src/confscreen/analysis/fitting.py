@@ -13,7 +13,7 @@ from confscreen.core.trials import CHOOSING, Trials
 from confscreen.errors import UserError
 from confscreen.signals.combined import COMBINED, STATES, TOKEN_FEATURES, combined_signal
 from confscreen.stats.combination import Combination, Curve
-from confscreen.stats.counts import Bools, Floats, Ints
+from confscreen.stats.counts import Bools, Floats, Ints, count_items
 from confscreen.stats.regression import fit_combination, fit_curve
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ def calibrate(trials: Trials, signal: Signal, seed: int) -> Curve | None:
 
 def _too_few(item: Ints, correct: Bools, choosing: Bools, held_out: Bools) -> str | None:
     chosen, others, right, wrong = (
-        len(np.unique(item[rows])) for rows in (choosing, held_out, choosing & correct, choosing & ~correct)
+        count_items(item[rows]) for rows in (choosing, held_out, choosing & correct, choosing & ~correct)
     )
     if min(chosen, others) < LEAST_ITEMS:
         return (

@@ -9,8 +9,6 @@ from dataclasses import replace
 from math import nan
 from typing import Any
 
-import numpy as np
-
 from confscreen.analysis.cell import (
     bootstrap_signal,
     check_cut,
@@ -26,7 +24,7 @@ from confscreen.errors import UserError
 from confscreen.signals.stated import VERBAL
 from confscreen.stats.abstention import Abstention
 from confscreen.stats.auroc import Auroc
-from confscreen.stats.counts import Seed
+from confscreen.stats.counts import Seed, count_items
 from confscreen.stats.selection import Candidate
 from confscreen.stats.stage_a import ScreenResult
 from confscreen.stats.stage_b import StageB
@@ -142,7 +140,7 @@ def abstention(
     settings = _settings(protocol, cut=cut, risk=risk, delta=delta)
     screened = _screened(observed, settings)
     why = f"No threshold is offered, because the verdict is stop. {screened.reason}"
-    n_items = len(observed.graded if observed.item is None else np.unique(observed.item))
+    n_items = len(observed.graded) if observed.item is None else count_items(observed.item)
     rule = gated_threshold(observed, screened, settings) or Abstention(
         None, 0.0, risk, delta, n_items, 0, nan, nan, why
     )

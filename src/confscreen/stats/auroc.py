@@ -12,6 +12,7 @@ from confscreen.stats.counts import (
     Floats,
     Ints,
     Seed,
+    count_items,
     from_cells,
     ratio,
     resample,
@@ -85,7 +86,7 @@ def auroc2_difference(
     b, cell_b = _steps_and_cells(correct_b, confidence_b)
     value = float(area(a.right, a.wrong) - area(b.right, b.wrong))
     width_a, width_b = 2 * len(a.values), 2 * len(b.values)
-    if items and not (np.array_equal(*items) and len(np.unique(items[0])) == len(items[0])):
+    if items and not (np.array_equal(*items) and count_items(items[0]) == len(items[0])):
         cells = np.concatenate([cell_a, width_a + cell_b])
         return _difference_by_item(value, a, b, np.concatenate(items), cells, n_resamples, rng)
     pairs, sizes = np.unique(cell_a * width_b + cell_b, return_counts=True)
@@ -175,9 +176,9 @@ def _step_starts(counts: Counts) -> Ints:
 
 def _steps_and_cells(correct: Bools, confidence: Floats) -> tuple[Counts, Ints]:
     """The counts by step, and each trial's position in their `to_cells`."""
-    counts = Counts.of(correct, confidence)
+    counts, level = Counts.with_levels(correct, confidence)
     steps = counts.pooled(_step_starts(counts))
-    step = np.searchsorted(steps.values, confidence, side="right") - 1
+    step = (np.searchsorted(steps.values, counts.values, side="right") - 1)[level]  # far faster in order
     return steps, step + len(steps.values) * ~correct
 
 

@@ -67,11 +67,16 @@ class Counts:
     @classmethod
     def of(cls, correct: Bools, confidence: Floats, item: Ints | None = None) -> Self:
         """Trials with the same number in `item` are one item."""
+        return cls.with_levels(correct, confidence, item)[0]
+
+    @classmethod
+    def with_levels(cls, correct: Bools, confidence: Floats, item: Ints | None = None) -> tuple[Self, Ints]:
+        """Also each trial's position in `values`."""
         # Adding zero turns -0.0 into 0.0; otherwise row order would pick between them.
         values, level = np.unique(confidence + 0.0, return_inverse=True)
         right = np.bincount(level[correct], minlength=len(values))
         wrong = np.bincount(level, minlength=len(values)) - right
-        return cls(values, right, wrong, Repeats.of(item, level, correct))
+        return cls(values, right, wrong, Repeats.of(item, level, correct)), level
 
     @property
     def total(self) -> Ints:
@@ -124,6 +129,11 @@ def fingerprints(item: Ints, cell: Ints) -> NDArray[np.uint64]:
     sums = np.zeros(item.max() + 1, dtype=np.uint64)
     np.add.at(sums, item, marks[cell])
     return sums
+
+
+def count_items(item: Ints) -> int:
+    """Items are numbered from 0, so counting beats `np.unique`, which hashes."""
+    return int(np.count_nonzero(np.bincount(item)))
 
 
 def run_starts(labels: NDArray) -> Ints:
