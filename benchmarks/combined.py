@@ -117,19 +117,25 @@ def signals(options):
 
 
 def cost(options):
-    """CPU time with states over CPU time without, in turns, so that a busy machine slows both alike."""
+    """CPU time with states over that without. Two runs take turns reply by reply, to meet the same drift."""
     _, items, conversation, start = set_up(options, options.items[0])
+
+    def ratio(engine, order):
+        spent = dict.fromkeys(order, 0.0)
+        runs = {
+            keep: engine.generate([replace(conversation.first(item), keep_states=keep) for item in items])
+            for keep in order
+        }
+        for _ in range(len(items) + 1):
+            for keep, run in runs.items():
+                started = time.process_time()
+                next(run, None)
+                spent[keep] += time.process_time() - started
+        return round(spent[True] / spent[False], 3)
+
     with closing(start()) as engine:
-
-        def seconds(keep):
-            requests = [replace(conversation.first(item), keep_states=keep) for item in items]
-            started = time.process_time()
-            list(engine.generate(requests))
-            return time.process_time() - started
-
-        seconds(False)  # pages the weights in
-        turns = [{keep: seconds(keep) for keep in (n % 2 == 0, n % 2 == 1)} for n in range(options.runs or 6)]
-    ratios = sorted(round(turn[True] / turn[False], 3) for turn in turns)
+        list(engine.generate([conversation.first(items[0])]))  # pages the weights in
+        ratios = sorted(ratio(engine, (n % 2 == 0, n % 2 == 1)) for n in range(options.runs or 6))
     print(f"With states over without: median {median(ratios):.3f} of {ratios}")
 
 
