@@ -100,8 +100,8 @@ def each(options):
 
 def ratings(options):
     with tempfile.TemporaryDirectory() as here, tempfile.TemporaryDirectory() as there:
-        runs = []
-        for folder, checkout in {here: None, **({there: options.other} if options.other else {})}.items():
+        runs, checkouts = [], [None, options.other] if options.other else [None]
+        for folder, checkout in zip((here, there), checkouts, strict=False):
             write_study(folder, options, options.n, RATINGS)
             runs.append(start("run", folder, "--until", "collect_replies", checkout=checkout))
         own, *others = in_turns(runs)

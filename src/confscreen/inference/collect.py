@@ -117,10 +117,9 @@ def generate_missing(
             own.update(requests)
             if not store.missing(requests):
                 continue
-            together = turn.turn is Turn.RATING and conversation.weighs_ratings and others
-            weighers = [other for other in others if together and other.weighs_ratings]
-            along = [r for other in weighers for r in ratings_of_stored(other, items, store)]
-            claimed = conversation.first(BLANK_ITEM) if together else turn
+            weighers = others if turn.turn is Turn.RATING and conversation.weighs_ratings else ()
+            along = [r for c in weighers if c.weighs_ratings for r in ratings_of_stored(c, items, store)]
+            claimed = conversation.first(BLANK_ITEM) if weighers else turn
             with store.claim(f"{claimed.key(store.weights)[:16]}-{part}"):
                 if missing := store.missing(requests):
                     missing = store.missing([*missing, *along])

@@ -8,13 +8,7 @@ from math import isnan
 from confscreen.analysis.decision import Contender, Contest
 from confscreen.ingest.groups import group_label
 from confscreen.report.numbers import DASH
-from confscreen.report.phrases import (
-    rate_text,
-    share_text,
-    short,
-    system_name,
-    threshold_text,
-)
+from confscreen.report.phrases import rate_text, share_text, short, system_text, threshold_text
 
 
 @dataclass(frozen=True)
@@ -42,7 +36,7 @@ def decision_row(group: str, contender: Contender) -> DecisionRow:
     return DecisionRow(
         group=group,
         model=short(advice.model),
-        system=system_name(contender),
+        system=system_text(contender),
         rule=rule,
         answers=share_text(offer.coverage) if offer else DASH,
         at_most=rate_text(offer.risk) if offer else DASH,

@@ -39,7 +39,7 @@ def has_no_prompt(best: Contender) -> bool:
     )
 
 
-def system_name(best: Contender) -> str:
+def system_text(best: Contender) -> str:
     return short(best.result.signal.name if has_no_prompt(best) else best.advice.best)
 
 

@@ -16,7 +16,7 @@ from confscreen.report.phrases import (
     share_text,
     short,
     some_of,
-    system_name,
+    system_text,
     threshold_value,
     weak_groups,
 )
@@ -162,8 +162,8 @@ def _cost(best: Contender) -> str:
 
 def _why_not(best: Contender, *, alone: bool) -> str:
     advice, result = best.advice, best.result
-    system = f"{short(advice.model)} with {system_name(best)}"
-    start = f"Its best signal is {system_name(best)}." if alone else f"The best is {system}."
+    system = f"{short(advice.model)} with {system_text(best)}"
+    start = f"Its best signal is {system_text(best)}." if alone else f"The best is {system}."
     if alone and len(advice.signals) == 1:
         start = ""
     if not advice.menu:
