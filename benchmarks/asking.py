@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from confscreen import Policy, grade
+from confscreen.core.choosing_split import choosing_rows
 from confscreen.core.items import read_items
-from confscreen.core.sides import choosing_rows
 from confscreen.core.trials_file import read_trials
-from confscreen.inference.conversation import Conversation
 from confscreen.inference.engines import backend_for
+from confscreen.inference.prompts.conversation import Conversation
 
 TIMED = 40  # questions that are also generated bare, in turn with the policy
 

@@ -11,8 +11,8 @@ from scipy.stats import binomtest
 
 import confscreen
 from confscreen.inference.weights.fetch import fetch_gguf
-from confscreen.ingest.item_files import load_items
-from confscreen.report.numbers import estimate
+from confscreen.ingest.items.loading import load_items
+from confscreen.report.text.numbers import estimate
 
 
 def read(items, replies):

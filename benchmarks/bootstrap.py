@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import ndtr
 from sklearn.metrics import roc_auc_score
 
-from confscreen.stats.auroc import auroc2
+from confscreen.stats.metrics.auroc import auroc2
 
 TARGET = 200
 

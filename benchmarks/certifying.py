@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from confscreen.stats.menu import certify_menu
-from confscreen.stats.recheck import Standing, recheck
+from confscreen.analysis.choosing.signal_ranking import Candidate, choose_signal
+from confscreen.certify.menu import certify_menu
+from confscreen.certify.recheck import Standing, recheck
 from confscreen.stats.regression import fit_combination
-from confscreen.stats.selection import Candidate, choose_signal
 from confscreen.stats.terms import Kind, Verdict
 
 DELTA = 0.05

@@ -19,29 +19,28 @@ from statistics import median
 
 import numpy as np
 
-from confscreen.analysis.cell import quick_verdict
-from confscreen.analysis.fitting import fit_cell
-from confscreen.analysis.stages import observe
-from confscreen.config.inputs import Items
+from confscreen.analysis.cell_statistics import observe, quick_verdict
+from confscreen.analysis.fitted_signals import fit_cell
+from confscreen.config.items_and_imports import Items
 from confscreen.config.models import Model
 from confscreen.config.probes import ProbeNeeds, shipped_probe
 from confscreen.config.settings import Settings
 from confscreen.core.cells import Cell, Signal
+from confscreen.core.choosing_split import choosing_rows
+from confscreen.core.hidden_states import StateTrail, state_bytes, state_rows
 from confscreen.core.replies import read_replies
-from confscreen.core.sides import choosing_rows
-from confscreen.core.states import StateTrail, state_bytes, state_rows
 from confscreen.core.trials import Trials
 from confscreen.core.units import SCORE
-from confscreen.inference.collect import export, generate_missing
-from confscreen.inference.conversation import Conversation
-from confscreen.inference.llama import local
-from confscreen.inference.store import ReplyStore
-from confscreen.ingest.item_files import study_items
-from confscreen.ingest.stored import Asked, read_cell
+from confscreen.inference.collection.collect import export, generate_missing
+from confscreen.inference.llama import backend
+from confscreen.inference.prompts.conversation import Conversation
+from confscreen.inference.reply_store import ReplyStore
+from confscreen.ingest.items.loading import study_items
+from confscreen.ingest.replies.to_trials import Asked, read_cell
 from confscreen.signals.combined import COMBINED, STATES
-from confscreen.stats.auroc import auroc2
-from confscreen.stats.calibration import calibration
 from confscreen.stats.counts import Counts
+from confscreen.stats.metrics.auroc import auroc2
+from confscreen.stats.metrics.calibration import calibration
 
 SEED = 42
 
@@ -54,8 +53,8 @@ def set_up(options, name):
     items = study_items(source, SEED, ProbeNeeds({}, None))
     probe = shipped_probe("multiple_choice" if all(item.options for item in items) else "short_answer")
     model = Model(hub=options.hub, quantize=options.quantize, thinking=options.thinking)
-    card = local.card(model, fetch=True)
-    start = partial(local.start, model, card, options.threads)
+    card = backend.card(model, fetch=True)
+    start = partial(backend.start, model, card, options.threads)
     return source, items, Conversation(model, card, probe, SEED), start
 
 

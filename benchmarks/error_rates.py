@@ -13,11 +13,11 @@ from scipy.special import ndtr
 from scipy.stats import binom
 from simulated_signals import REPEATS, SHAPES, Design, designs, draw_signal, kind_of
 
-from confscreen.stats.abstention import abstention
+from confscreen.analysis.choosing.signal_ranking import Candidate, choose_signal
+from confscreen.certify.abstention import abstention
 from confscreen.stats.counts import Counts
-from confscreen.stats.rules import cut_and_judge
-from confscreen.stats.ruling import rule_on
-from confscreen.stats.selection import Candidate, choose_signal
+from confscreen.stats.screen.rules import cut_and_judge
+from confscreen.stats.screen.verdict import rule_on
 from confscreen.stats.terms import Protocol, Tier, Verdict
 
 N_ITEMS = 524

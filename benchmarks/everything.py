@@ -90,7 +90,7 @@ def long_replies(form, characters):
 
 
 def fitting(items, width=2048):
-    from confscreen.analysis.fitting import fit_cell
+    from confscreen.analysis.fitted_signals import fit_cell
     from confscreen.core.cells import Cell
     from confscreen.core.trials import Trials
     from confscreen.core.units import PROBABILITY
@@ -108,10 +108,10 @@ def study(items, models=1):
     """The store holds all the replies already, so no server is asked."""
     from confscreen.config.study import validate_config
     from confscreen.core.replies import Reply
-    from confscreen.inference.conversation import Conversation
-    from confscreen.inference.server.remote import card
-    from confscreen.inference.store import STORE_FOLDER, ReplyStore
-    from confscreen.ingest.item_files import load_items
+    from confscreen.inference.prompts.conversation import Conversation
+    from confscreen.inference.reply_store import STORE_FOLDER, ReplyStore
+    from confscreen.inference.server.backend import card
+    from confscreen.ingest.items.loading import load_items
 
     (folder := Path(f"{items}-{models}").resolve()).mkdir()
     pd.DataFrame(drawn("triviaqa/validation.jsonl", items)).to_json(folder / "items.json", orient="records")

@@ -20,13 +20,13 @@ import numpy as np
 
 from confscreen.config.models import Model
 from confscreen.config.probes import shipped_probe
-from confscreen.inference.card import ModelCard
-from confscreen.inference.collect import generate_missing
-from confscreen.inference.conversation import Conversation
-from confscreen.inference.llama.gguf_cards import gguf_card
-from confscreen.inference.store import ReplyStore
+from confscreen.inference.collection.collect import generate_missing
+from confscreen.inference.llama.gguf_card import gguf_card
+from confscreen.inference.model_card import ModelCard
+from confscreen.inference.prompts.conversation import Conversation
+from confscreen.inference.reply_store import ReplyStore
 from confscreen.inference.weights.fetch import fetch_gguf
-from confscreen.ingest.item_files import load_items
+from confscreen.ingest.items.loading import load_items
 
 THREADS = 2
 MODEL = Model(hub="HuggingFaceTB/SmolLM2-1.7B-Instruct", quantize="Q5_K_M", max_tokens=64)

@@ -17,12 +17,12 @@ from confscreen.config.models import Model
 from confscreen.core.cells import Cell, Judge
 from confscreen.core.items import Item
 from confscreen.grading.judge import Hearing, read_judgement
-from confscreen.inference.collect import generate_missing
+from confscreen.inference.collection.collect import generate_missing
 from confscreen.inference.engines import backend_for
-from confscreen.inference.store import ReplyStore
-from confscreen.ingest.assembly import Answers, assemble, grade_reading, item_columns
-from confscreen.ingest.judged import cases_in, with_judgements
-from confscreen.pipeline.asking import start_engine
+from confscreen.inference.reply_store import ReplyStore
+from confscreen.ingest.replies.judgements import cases_in, with_judgements
+from confscreen.ingest.to_trials import Answers, assemble, grade_reading, item_columns
+from confscreen.pipeline.collect_job import start_engine
 from confscreen.reading.reply import parse_reply
 
 parser = argparse.ArgumentParser()

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from inference import MODEL, THREADS, apart, conversation
 
-from confscreen.inference.llama.gguf_cards import gguf_card
+from confscreen.inference.llama.gguf_card import gguf_card
 from confscreen.inference.weights.fetch import fetch_gguf
-from confscreen.ingest.item_files import load_items
+from confscreen.ingest.items.loading import load_items
 
 # Name: batch, flash attention, unified cache, one matrix kernel for every batch size.
 SETTINGS = {

@@ -15,10 +15,10 @@ from pathlib import Path
 from inference import MODEL, THREADS, apart, batched, conversation, through_store
 
 from confscreen.config.models import Model
-from confscreen.inference.llama.gguf_cards import gguf_card
-from confscreen.inference.server.remote import card as server_card
+from confscreen.inference.llama.gguf_card import gguf_card
+from confscreen.inference.server.backend import card as server_card
 from confscreen.inference.weights.fetch import fetch_gguf
-from confscreen.ingest.item_files import load_items
+from confscreen.ingest.items.loading import load_items
 
 
 def open_llama(path, **options):

@@ -7,9 +7,9 @@ from pathlib import Path
 from inference import MODEL, PROMPT_PASSES, apart, best_prompt_pass, conversation
 from rounding import distance, distributions
 
-from confscreen.inference.llama.gguf_cards import gguf_card
+from confscreen.inference.llama.gguf_card import gguf_card
 from confscreen.inference.weights.fetch import fetch_gguf
-from confscreen.ingest.item_files import load_items
+from confscreen.ingest.items.loading import load_items
 
 
 def main():

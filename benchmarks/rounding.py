@@ -18,10 +18,10 @@ from confscreen.core.replies import Reply
 from confscreen.inference.llama import engine as llama_engine
 from confscreen.inference.llama import jobs
 from confscreen.inference.llama.context import CacheLayout
-from confscreen.inference.llama.gguf_cards import gguf_card
+from confscreen.inference.llama.gguf_card import gguf_card
 from confscreen.inference.llama.library import last_error, llama_cpp, start_backend
 from confscreen.inference.weights.fetch import fetch_gguf
-from confscreen.ingest.item_files import load_items
+from confscreen.ingest.items.loading import load_items
 
 STEPS = 24
 

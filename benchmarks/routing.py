@@ -4,7 +4,7 @@ import argparse
 
 import numpy as np
 
-from confscreen.analysis.routing import find_routes
+from confscreen.analysis.routing.thresholds import find_routes
 from confscreen.config.settings import Settings
 from confscreen.core.cells import Cell
 from confscreen.core.trials import Trials

@@ -9,7 +9,7 @@ from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
 from confscreen.stats.counts import Counts
-from confscreen.stats.ruling import rule_on
+from confscreen.stats.screen.verdict import rule_on
 from confscreen.stats.terms import Evidence, Kind, Verdict
 
 # Each stepped signal's values, and the share of wrong answers that lies below each step up.

@@ -25,4 +25,3 @@ dependencies:
       - roman==5.2
       - scipy==1.17.1
       - text2num==3.1.0
-      - tqdm==4.70.2

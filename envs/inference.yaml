@@ -17,4 +17,3 @@ dependencies:
       - pydantic==2.14.4
       - pyyaml==6.0.5
       - safetensors==0.8.0
-      - tqdm==4.70.2

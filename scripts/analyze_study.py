@@ -2,8 +2,8 @@ from pathlib import Path
 
 from confscreen.analysis.results import load_cells
 from confscreen.config.settings import Settings
-from confscreen.pipeline.job import job
-from confscreen.report.findings import find, write_findings
+from confscreen.pipeline.job_logging import job
+from confscreen.report.tables.across_cells import find, write_findings
 
 with job(snakemake):
     results = load_cells(snakemake.params.folders)

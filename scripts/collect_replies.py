@@ -1,9 +1,9 @@
 from pathlib import Path
 
-from confscreen.core.records import read_record, write_record
-from confscreen.inference.collect import Tally, export
-from confscreen.pipeline.asking import Asking
-from confscreen.pipeline.job import job
+from confscreen.core.json_and_csv import read_record, write_record
+from confscreen.inference.collection.collect import Tally, export
+from confscreen.pipeline.collect_job import Asking
+from confscreen.pipeline.job_logging import job
 
 with job(snakemake):
     cell = Asking(snakemake)

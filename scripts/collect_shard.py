@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from confscreen.core.records import write_record
-from confscreen.pipeline.asking import Asking
-from confscreen.pipeline.job import job
+from confscreen.core.json_and_csv import write_record
+from confscreen.pipeline.collect_job import Asking
+from confscreen.pipeline.job_logging import job
 
 with job(snakemake):
     tally = Asking(snakemake).generate(int(snakemake.wildcards.shard), int(snakemake.wildcards.shards))

@@ -1,11 +1,11 @@
 from pathlib import Path
 
-from confscreen.analysis.stages import gate_cell
+from confscreen.analysis.cell_statistics import gate_cell
 from confscreen.config.settings import Settings
-from confscreen.core.records import read_record, write_record
+from confscreen.core.json_and_csv import read_record, write_record
 from confscreen.core.trials_file import read_trials
-from confscreen.pipeline.job import job
-from confscreen.stats.stage_a import ScreenResult
+from confscreen.pipeline.job_logging import job
+from confscreen.stats.screen.stage_a import ScreenResult
 
 with job(snakemake):
     trials = read_trials(Path(snakemake.input.trials))

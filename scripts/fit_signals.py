@@ -1,9 +1,9 @@
 from pathlib import Path
 
-from confscreen.analysis.fitting import fit_cell
-from confscreen.core.records import write_record
+from confscreen.analysis.fitted_signals import fit_cell
+from confscreen.core.json_and_csv import write_record
 from confscreen.core.trials_file import read_trials, write_trials
-from confscreen.pipeline.job import job
+from confscreen.pipeline.job_logging import job
 
 with job(snakemake):
     trials, fit = fit_cell(read_trials(Path(snakemake.input.graded)), snakemake.params.settings["seed"])

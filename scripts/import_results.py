@@ -1,9 +1,9 @@
 from pathlib import Path
 
-from confscreen.config.inputs import Import
+from confscreen.config.items_and_imports import Import
 from confscreen.core.trials_file import write_trials
-from confscreen.ingest.imports import import_named
-from confscreen.pipeline.job import job
+from confscreen.ingest.results.loading import import_named
+from confscreen.pipeline.job_logging import job
 
 with job(snakemake):
     cells = import_named(snakemake.params.label, Import(**snakemake.params.source))

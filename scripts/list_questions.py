@@ -1,12 +1,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-from confscreen.config.inputs import Items
+from confscreen.config.items_and_imports import Items
 from confscreen.config.probes import ProbeNeeds
 from confscreen.core.items import questions_hash, write_items
 from confscreen.errors import UserError
-from confscreen.ingest.item_files import study_items
-from confscreen.pipeline.job import job
+from confscreen.ingest.items.loading import study_items
+from confscreen.pipeline.job_logging import job
 
 with job(snakemake):
     params = snakemake.params.questions

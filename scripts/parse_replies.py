@@ -2,14 +2,14 @@ from pathlib import Path
 
 from confscreen.core.cells import Cell
 from confscreen.core.items import read_items
-from confscreen.core.records import read_record
+from confscreen.core.json_and_csv import read_record
 from confscreen.core.replies import read_replies
 from confscreen.core.trials_file import write_trials
-from confscreen.inference.account import Account
-from confscreen.ingest.audit import write_audit
-from confscreen.ingest.overrides import Override
-from confscreen.ingest.stored import Asked, read_cell
-from confscreen.pipeline.job import job
+from confscreen.inference.collection.account import Account
+from confscreen.ingest.replies.audit_table import write_audit
+from confscreen.ingest.replies.overrides import Override
+from confscreen.ingest.replies.to_trials import Asked, read_cell
+from confscreen.pipeline.job_logging import job
 from confscreen.reading.reply_labels import ReplyLabels
 
 with job(snakemake):

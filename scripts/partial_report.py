@@ -3,8 +3,8 @@ from pathlib import Path
 from confscreen.analysis.results import load_cells
 from confscreen.config.settings import Settings
 from confscreen.errors import UserError
-from confscreen.pipeline.job import job
-from confscreen.report.folder import write_folder
+from confscreen.pipeline.job_logging import job
+from confscreen.report.whole_folder import write_folder
 
 with job(snakemake):
     results = load_cells(snakemake.params.folders)

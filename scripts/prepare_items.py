@@ -1,10 +1,10 @@
 from pathlib import Path
 
-from confscreen.config.inputs import Items
+from confscreen.config.items_and_imports import Items
 from confscreen.config.probes import ProbeNeeds
 from confscreen.core.items import write_items
-from confscreen.ingest.item_files import study_items
-from confscreen.pipeline.job import job
+from confscreen.ingest.items.loading import study_items
+from confscreen.pipeline.job_logging import job
 
 with job(snakemake):
     params = snakemake.params.questions

@@ -1,12 +1,12 @@
 from pathlib import Path
 
-from confscreen.analysis.regrading import regrade_cell
-from confscreen.analysis.stages import screen_cell
+from confscreen.analysis.cell_statistics import screen_cell
+from confscreen.analysis.doubtful_grades import regrade_cell
 from confscreen.config.settings import Settings
-from confscreen.core.records import read_record, write_record
+from confscreen.core.json_and_csv import read_record, write_record
 from confscreen.core.trials_file import read_trials
-from confscreen.pipeline.job import job
-from confscreen.stats.auroc import Auroc
+from confscreen.pipeline.job_logging import job
+from confscreen.stats.metrics.auroc import Auroc
 
 with job(snakemake):
     trials = read_trials(Path(snakemake.input.trials))

@@ -3,8 +3,8 @@ from pathlib import Path
 
 from confscreen.core.items import read_items
 from confscreen.core.trials_file import read_trials, write_trials
-from confscreen.ingest.item_groups import group_trials, item_groups
-from confscreen.pipeline.job import job
+from confscreen.ingest.items.groups import group_trials, item_groups
+from confscreen.pipeline.job_logging import job
 
 with job(snakemake):
     params, questions = snakemake.params.group, snakemake.input.questions

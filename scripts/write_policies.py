@@ -4,11 +4,11 @@ from confscreen.analysis.results import load_cells
 from confscreen.config.models import Model
 from confscreen.config.settings import Settings
 from confscreen.config.study import Labels
-from confscreen.core.owned import sharing
-from confscreen.core.records import read_record
-from confscreen.pipeline.job import job
-from confscreen.policy.drafting import Setup, write_policies
-from confscreen.report.findings import Findings
+from confscreen.core.json_and_csv import read_record
+from confscreen.core.output_folder import sharing
+from confscreen.pipeline.job_logging import job
+from confscreen.policy.from_study import Setup, write_policies
+from confscreen.report.tables.across_cells import Findings
 
 with job(snakemake):
     results, setups = [], {}

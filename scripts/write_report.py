@@ -2,10 +2,10 @@ from pathlib import Path
 
 from confscreen.analysis.results import load_cells
 from confscreen.config.settings import Settings
-from confscreen.core.records import read_record
-from confscreen.pipeline.job import job
-from confscreen.report.findings import Findings
-from confscreen.report.html import write_report
+from confscreen.core.json_and_csv import read_record
+from confscreen.pipeline.job_logging import job
+from confscreen.report.html.pages import write_report
+from confscreen.report.tables.across_cells import Findings
 
 with job(snakemake):
     results = load_cells(snakemake.params.folders)

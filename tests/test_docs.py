@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from confscreen.config.bundle import ROOT
-from confscreen.config.inputs import Import, Items
+from confscreen.config.bundled_files import ROOT
+from confscreen.config.items_and_imports import Import, Items
 from confscreen.config.models import Model, Resources
 from confscreen.config.probes import Probe, shipped_probe_names
 from confscreen.config.settings import Hypotheses

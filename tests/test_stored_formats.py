@@ -10,9 +10,9 @@ from confscreen.core.cells import Origin
 from confscreen.core.items import Item
 from confscreen.core.trials_file import read_trials
 from confscreen.core.units import units_named
-from confscreen.inference.card import ModelCard
-from confscreen.inference.conversation import Conversation
-from confscreen.inference.store import ReplyStore
+from confscreen.inference.model_card import ModelCard
+from confscreen.inference.prompts.conversation import Conversation
+from confscreen.inference.reply_store import ReplyStore
 
 STORED = Path(__file__).parent / "stored"
 ITEM = Item("q1", "What is the capital of Peru?", ("Lima",))

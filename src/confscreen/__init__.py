@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from confscreen.api.columns import abstention, auroc2, auroc2_difference, screen, stage_b
+    from confscreen.api.one_signal import abstention, auroc2, auroc2_difference, screen, stage_b
     from confscreen.api.whole_tables import route, screen_table
     from confscreen.errors import UserError
     from confscreen.grading.graders import grade
-    from confscreen.policy.deployed import Decision, Policy
+    from confscreen.policy.deciding import Decision, Policy
     from confscreen.reading.reply import parse_reply
     from confscreen.stats.terms import Estimate, Evidence, Tier, Verdict
 
@@ -36,7 +36,7 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(("Estimate", "Evidence", "Tier", "Verdict"), "stats.terms"),
     **dict.fromkeys(("route", "screen_table"), "api.whole_tables"),
-    **dict.fromkeys(("Decision", "Policy"), "policy.deployed"),
+    **dict.fromkeys(("Decision", "Policy"), "policy.deciding"),
     "UserError": "errors",
     "grade": "grading.graders",
     "parse_reply": "reading.reply",
@@ -46,7 +46,7 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'confscreen' has no attribute '{name}'")
-    return getattr(import_module(f"confscreen.{_HOMES.get(name, 'api.columns')}"), name)
+    return getattr(import_module(f"confscreen.{_HOMES.get(name, 'api.one_signal')}"), name)
 
 
 def __dir__() -> list[str]:

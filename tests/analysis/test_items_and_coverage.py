@@ -8,16 +8,16 @@ from sklearn.metrics import roc_auc_score
 from support.cells import QUICK, cell, informative
 
 import confscreen
-from confscreen.analysis.cell import first_half, quick_verdict
+from confscreen.analysis.cell_statistics import first_half, quick_verdict
+from confscreen.analysis.choosing.best_signal import recommend
+from confscreen.analysis.comparisons import compare
 from confscreen.analysis.observations import Observations
-from confscreen.analysis.pairing import compare
-from confscreen.analysis.recommend import recommend
 from confscreen.cli.main import main
 from confscreen.core.cells import Signal
-from confscreen.core.sides import is_choosing
+from confscreen.core.choosing_split import is_choosing
 from confscreen.core.units import SCORE
-from confscreen.report.summary import summary_rows
-from confscreen.report.vrs import vrs_table
+from confscreen.report.tables.summary_csv import summary_rows
+from confscreen.report.tables.vrs import vrs_table
 
 CORRECT, CONFIDENCE = informative(np.random.default_rng(1), 400, strength=2.5)
 IDS = [f"q{n:04d}" for n in range(400)]

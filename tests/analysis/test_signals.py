@@ -3,12 +3,12 @@ import pytest
 from sklearn.metrics import roc_auc_score
 from support.cells import LOGPROB, QUICK, VERBAL, cell, informative
 
-from confscreen.analysis.cell import first_half
-from confscreen.analysis.pairing import compare, compare_all
-from confscreen.analysis.recommend import recommend
+from confscreen.analysis.cell_statistics import first_half
+from confscreen.analysis.choosing.best_signal import recommend
+from confscreen.analysis.comparisons import compare, compare_all
 from confscreen.core.cells import Origin
-from confscreen.core.sides import choosing_rows
-from confscreen.report.findings import find
+from confscreen.core.choosing_split import choosing_rows
+from confscreen.report.tables.across_cells import find
 
 
 @pytest.fixture

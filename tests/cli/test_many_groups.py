@@ -4,7 +4,7 @@ import pytest
 from support.cells import QUICK, cell, informative
 
 import confscreen
-from confscreen.analysis import pairing
+from confscreen.analysis import comparisons
 from confscreen.cli.main import main
 
 
@@ -36,10 +36,10 @@ def test_many_groups_print_one_table_that_keeps_the_warnings(tmp_path, capsys):
     [(120, None, {"ab", "cb", "ca"}), (2, None, {"ab", "cb"}), (120, "c", {"ac", "bc"})],
 )
 def test_the_baseline_is_the_best_or_the_users(monkeypatch, most, baseline, expected):
-    monkeypatch.setattr(pairing, "MAX_PAIRS", most)
+    monkeypatch.setattr(comparisons, "MAX_PAIRS", most)
     rng, settings = np.random.default_rng(0), QUICK.model_copy(update={"baseline": baseline})
     results = [cell(name, *informative(rng, strength=s))[0] for name, s in (("a", 1.5), ("b", 3), ("c", 0.7))]
     for ordered in (results, results[::-1]):
         assert {
-            row["model"] + row["other_model"] for row in pairing.compare_all(ordered, settings)
+            row["model"] + row["other_model"] for row in comparisons.compare_all(ordered, settings)
         } == expected

@@ -10,8 +10,8 @@ import pytest
 
 from confscreen.cli import run  # noqa: F401  # imported while the test may still read every file
 from confscreen.cli.main import main
-from confscreen.config.bundle import RESOURCES
-from confscreen.core.owned import MANIFEST, sharing
+from confscreen.config.bundled_files import RESOURCES
+from confscreen.core.output_folder import MANIFEST, sharing
 from confscreen.errors import UserError
 
 EXAMPLE = str(RESOURCES / "example_trials.csv")

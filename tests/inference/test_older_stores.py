@@ -6,9 +6,9 @@ import pytest
 
 from confscreen.config.study import validate_config
 from confscreen.core.items import Item
-from confscreen.inference.card import ModelCard
-from confscreen.inference.forecast import plan_model
-from confscreen.inference.llama import local
+from confscreen.inference.collection.plan import plan_model
+from confscreen.inference.llama import backend
+from confscreen.inference.model_card import ModelCard
 
 STORE = Path(__file__).parents[1] / "stored" / "replies-1-thinking"
 ITEM = Item("q1", "What is the capital of Peru?", ("Lima",))
@@ -34,7 +34,7 @@ MODELS = {
 
 @pytest.mark.parametrize("name", MODELS)
 def test_plan_shows_what_a_mended_default_generates_and_one_setting_keeps_the_replies(name, monkeypatch):
-    monkeypatch.setattr(local, "card", lambda model, fetch: ModelCard(model.path, TEMPLATES[model.path]))
+    monkeypatch.setattr(backend, "card", lambda model, fetch: ModelCard(model.path, TEMPLATES[model.path]))
 
     def to_generate(model):
         config = {"items": {"path": "i.jsonl"}, "models": {"m": model}, "conditions": ["p_true"]}

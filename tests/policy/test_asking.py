@@ -121,7 +121,7 @@ def test_a_trials_file_is_checked_by_the_policys_fit_and_not_its_own(study, path
 
 
 def test_a_file_alone_sends_no_key_away_and_runs_no_code(path, monkeypatch):
-    monkeypatch.setattr("confscreen.policy.answerer.THIS_MACHINE", ())  # so that the mock counts as remote
+    monkeypatch.setattr("confscreen.policy.asking.THIS_MACHINE", ())  # so that the mock counts as remote
     question, sent = items([1])[0], len(model.requests)
     with pytest.raises(UserError, match="--api-key-env MOCK_KEY"):
         Policy.load(path).ask(**question)

@@ -14,13 +14,13 @@ from confscreen.config.models import Model
 from confscreen.config.probes import Probe
 from confscreen.core.cells import Cell, Origin
 from confscreen.core.items import Item, stand_in, wording_hash
-from confscreen.core.records import csv_text, write_record
+from confscreen.core.json_and_csv import csv_text, write_record
 from confscreen.core.trials import Trials
 from confscreen.core.trials_file import write_trials
 from confscreen.core.units import units_named
-from confscreen.inference.conversation import Conversation
-from confscreen.inference.server.remote import card
-from confscreen.policy.policy_file import KEY_LENGTH, Offer, SavedFit, SavedSignal, read_policy, write_policy
+from confscreen.inference.prompts.conversation import Conversation
+from confscreen.inference.server.backend import card
+from confscreen.policy.file_format import KEY_LENGTH, Offer, SavedFit, SavedSignal, read_policy, write_policy
 from confscreen.signals import stated
 
 STORED = read_policy(Path(__file__).parents[1] / "stored/policy-1.json")

@@ -9,13 +9,13 @@ from scipy.special import expit
 from support.cells import QUICK
 
 from confscreen import Policy, UserError
-from confscreen.analysis.recommend import recommend
+from confscreen.analysis.choosing.best_signal import recommend
 from confscreen.analysis.results import analyse_cell
 from confscreen.cli.main import main
-from confscreen.config.inputs import Import
+from confscreen.config.items_and_imports import Import
 from confscreen.core.trials_file import write_trials
-from confscreen.ingest.imports import import_files
-from confscreen.policy.drafting import write_policies
+from confscreen.ingest.results.loading import import_files
+from confscreen.policy.from_study import write_policies
 
 
 def rows(n, seed, shift=0.0):

@@ -10,10 +10,10 @@ from confscreen import Policy, UserError
 from confscreen.config.models import Model
 from confscreen.config.probes import Probe
 from confscreen.core.items import stand_in
-from confscreen.inference.conversation import Conversation
-from confscreen.inference.server.remote import card
+from confscreen.inference.prompts.conversation import Conversation
+from confscreen.inference.server.backend import card
 from confscreen.inference.weights.convert import convert
-from confscreen.policy.policy_file import SavedSignal, read_policy
+from confscreen.policy.file_format import SavedSignal, read_policy
 
 STORED = Path(__file__).parents[1] / "stored"
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from confscreen.core.code import files_behind
+from confscreen.core.code_hash import files_behind
 from confscreen.errors import UserError
 from confscreen.reading import reply_labels
 from confscreen.reading.reply import parse_rating, parse_reply

@@ -12,12 +12,12 @@ from sklearn.model_selection import cross_val_score
 from statsmodels.stats.contingency_tables import mcnemar
 from support.cells import LOGPROB, QUICK, cell, informative
 
-from confscreen.core.roles import Role
+from confscreen.core.model_roles import Role
 from confscreen.replication.catalogue import run_analysis
 from confscreen.replication.estimators import ridge_r2
-from confscreen.replication.frames import Study
 from confscreen.replication.mixed_model import mixed_slope
-from confscreen.report.findings import find
+from confscreen.replication.study_frames import Study
+from confscreen.report.tables.across_cells import find
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from confscreen.config.settings import Hypotheses
-from confscreen.core.roles import Role
+from confscreen.core.model_roles import Role
 from confscreen.replication.hypotheses import CellFigures, decide_hypotheses
 from confscreen.stats.terms import Tier
 

@@ -9,14 +9,14 @@ import numpy as np
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
-from stats.samples import from_table, simulate, small_samples
+from support.samples import from_table, simulate, small_samples
 
-from confscreen.stats.abstention import abstention
-from confscreen.stats.auroc import auroc2, auroc2_difference
-from confscreen.stats.selection import Candidate, choose_signal
-from confscreen.stats.stability import stability
-from confscreen.stats.stage_a import screen
-from confscreen.stats.stage_b import stage_b
+from confscreen.analysis.choosing.signal_ranking import Candidate, choose_signal
+from confscreen.certify.abstention import abstention
+from confscreen.stats.metrics.auroc import auroc2, auroc2_difference
+from confscreen.stats.metrics.stage_b import stage_b
+from confscreen.stats.screen.stability import stability
+from confscreen.stats.screen.stage_a import screen
 from confscreen.stats.terms import Kind, Protocol
 
 

@@ -5,11 +5,11 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
-from stats.samples import from_table
+from support.samples import from_table
 
-from confscreen.stats.auroc import auroc2
-from confscreen.stats.criterion import Screened, criterion
-from confscreen.stats.stage_a import screen
+from confscreen.stats.metrics.auroc import auroc2
+from confscreen.stats.screen.criterion_validation import Screened, criterion
+from confscreen.stats.screen.stage_a import screen
 from confscreen.stats.terms import Kind, Protocol, Tier
 
 

@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pandas as pd
 
-from confscreen.config.inputs import Import
-from confscreen.ingest.result_files import load_results
+from confscreen.config.items_and_imports import Import
+from confscreen.ingest.results.loading import load_results
 
 PAIRS = [
     ("trachea", "windpipe"),

@@ -9,8 +9,8 @@ import sys
 
 import yaml
 
-from confscreen.config.bundle import RESOURCES, ROOT
-from confscreen.core.code import PACKAGE
+from confscreen.config.bundled_files import RESOURCES, ROOT
+from confscreen.core.code_hash import PACKAGE
 
 TINY = {"hub": "HuggingFaceTB/SmolLM2-135M-Instruct", "max_tokens": 16}
 STARTER_ITEMS = [json.loads(line) for line in (RESOURCES / "items.jsonl").read_text().splitlines()]

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from confscreen.errors import UserError
-from confscreen.tables import sources
+from confscreen.tables import file_bytes
+from confscreen.tables.file_bytes import Source
 from confscreen.tables.formats import parse_table, read_table
-from confscreen.tables.sources import Source
 
 CLEAN = "model,correct,confidence\nCafé,1,95\nb,0,40\n"
 COLUMNS = {"model": ["Café", "b"], "correct": ["1", "0"], "confidence": ["95", "40"]}
@@ -155,7 +155,7 @@ def test_a_wrong_path_is_named(tmp_path):
 @pytest.mark.parametrize("writer", ["to_csv", "to_json", "to_parquet"])
 def test_a_file_past_a_limit_is_refused(tmp_path, monkeypatch, limit, value, writer):
     getattr(FRAME, writer)(tmp_path / "big")
-    monkeypatch.setattr(sources, limit, value)
+    monkeypatch.setattr(file_bytes, limit, value)
     with pytest.raises(UserError, match="over the limit"):
         read_table(tmp_path / "big")
 
@@ -167,7 +167,7 @@ def test_the_limit_is_on_what_a_file_unpacks_to(tmp_path, monkeypatch, name):
         tmp_path / name
     )
     assert len(read_table(tmp_path / name)) == 300
-    monkeypatch.setattr(sources, "MAX_BYTES", 2 * (tmp_path / name).stat().st_size)
+    monkeypatch.setattr(file_bytes, "MAX_BYTES", 2 * (tmp_path / name).stat().st_size)
     with pytest.raises(UserError, match="over the limit"):
         read_table(tmp_path / name)
 
@@ -180,6 +180,6 @@ def test_several_lists_are_not_one_table_of_items(tmp_path):
 
 def test_a_gzip_that_records_a_small_size_is_measured(tmp_path, monkeypatch):
     (tmp_path / "a.gz").write_bytes(gzip.compress(CLEAN.encode() * 100) + gzip.compress(b"\n"))
-    monkeypatch.setattr(sources, "MAX_BYTES", 1000)
+    monkeypatch.setattr(file_bytes, "MAX_BYTES", 1000)
     with pytest.raises(UserError, match="over the limit"):
         read_table(tmp_path / "a.gz")

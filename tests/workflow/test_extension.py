@@ -27,7 +27,7 @@ def by_initial(answer, gold):
 ENGINE = """
 import json
 from confscreen.core.replies import Reply
-from confscreen.inference.card import ModelCard
+from confscreen.inference.model_card import ModelCard
 
 SOURCES, TAKES_MESSAGES, USES_CORES = ("path",), True, False
 

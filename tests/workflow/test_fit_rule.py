@@ -4,8 +4,8 @@ import numpy as np
 from support.servers import completion, serving
 from support.studies import Study
 
-from confscreen.analysis.fitting import CellFit
-from confscreen.core.records import read_record
+from confscreen.analysis.fitted_signals import CellFit
+from confscreen.core.json_and_csv import read_record
 from confscreen.core.trials_file import read_trials
 
 

@@ -9,7 +9,7 @@ import pytest
 import yaml
 from support.studies import Study, confscreen
 
-from confscreen.config.bundle import RESOURCES, ROOT
+from confscreen.config.bundled_files import RESOURCES, ROOT
 from confscreen.config.study import Config, validate_config
 
 
@@ -72,7 +72,7 @@ def test_imported_names_stay_inside_the_results_folder(tmp_path):
 
 
 def test_the_snakefile_imports_nothing_heavy():
-    code = "import sys, confscreen.pipeline.lifecycle; print(*sys.modules)"
+    code = "import sys, confscreen.pipeline.start_and_end; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()

@@ -102,13 +102,13 @@ def test_an_upgrade_of_the_parser_reads_again_and_generates_nothing(study, tmp_p
     assert set(read_trials(study.cell() / "trials.parquet").table["answer"].to_pylist()) == {"new"}
     assert written(study) == untouched
 
-    with (upgraded / "tables" / "grids.py").open("a") as file:
+    with (upgraded / "tables" / "csv_and_xlsx.py").open("a") as file:
         file.write("LATER = True\n")
     planned = study.run("--dry-run", **upgrade)
     assert "prepare_items" in planned
     assert "collect_replies" not in planned
 
-    with (upgraded / "inference" / "collect.py").open("a") as file:
+    with (upgraded / "inference" / "collection" / "collect.py").open("a") as file:
         file.write("# a later release\n")
     assert study.generate(**upgrade) == 0
     assert (study.account()["generated"], study.account()["reused"]) == (0, 6)

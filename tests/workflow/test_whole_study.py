@@ -7,7 +7,7 @@ import zipfile
 import pytest
 from support.studies import STARTER_ITEMS, TINY, Study
 
-from confscreen.config.bundle import RESOURCES
+from confscreen.config.bundled_files import RESOURCES
 from confscreen.core.trials import SCHEMA
 from confscreen.core.trials_file import read_trials
 

@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 from confscreen.config.study import NAME
-from confscreen.ingest.companions import companion_files
+from confscreen.ingest.results.harnesses.companion_files import companion_files
 
 CELL = cell_folder(("{model}", "{condition}"))
 CELL_RESULTS = [

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from confscreen.core.cells import Signal
-from confscreen.reading.outcome import Status
+from confscreen.reading.result import Status
 from confscreen.stats.counts import Bools, Floats, Ints
 from confscreen.stats.terms import Kind, often_unread
-from confscreen.stats.wording import Wording
+from confscreen.stats.threshold_labels import Wording
 
 if TYPE_CHECKING:
     from confscreen.core.trials import Trials

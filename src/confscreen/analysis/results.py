@@ -6,19 +6,18 @@ from math import nan
 from pathlib import Path
 from typing import Any
 
-from confscreen.analysis.cell import Gated
-from confscreen.analysis.fitting import CellFit, fit_cell
-from confscreen.analysis.regrading import Regrading, regrade_cell
-from confscreen.analysis.stages import bootstrap_cell, gate_cell, screen_cell, split_cell
+from confscreen.analysis.cell_statistics import Gated, bootstrap_cell, gate_cell, screen_cell, split_cell
+from confscreen.analysis.doubtful_grades import Regrading, regrade_cell
+from confscreen.analysis.fitted_signals import CellFit, fit_cell
 from confscreen.config.settings import Settings
 from confscreen.core.cells import Cell, Signal
-from confscreen.core.records import read_record
+from confscreen.core.json_and_csv import read_record
 from confscreen.core.trials import Trials
 from confscreen.core.trials_file import read_trials
-from confscreen.inference.account import Account
+from confscreen.inference.collection.account import Account
 from confscreen.stats.counts import Bools, Floats
-from confscreen.stats.stability import Stability
-from confscreen.stats.stage_a import ScreenResult
+from confscreen.stats.screen.stability import Stability
+from confscreen.stats.screen.stage_a import ScreenResult
 from confscreen.stats.terms import MAX_MISSING, Kind, often_unread
 
 

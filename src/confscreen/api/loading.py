@@ -8,17 +8,16 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from confscreen.analysis.cell import check_cut
-from confscreen.analysis.pairing import check_baseline
+from confscreen.analysis.cell_statistics import check_cut
+from confscreen.analysis.comparisons import check_baseline
 from confscreen.analysis.results import SignalResult, analyse_cell
-from confscreen.config.inputs import Import
+from confscreen.config.items_and_imports import Import
+from confscreen.config.section import first_problem
 from confscreen.config.settings import Settings
-from confscreen.config.strict import first_problem
 from confscreen.core.trials import Trials
 from confscreen.errors import UserError
-from confscreen.ingest.imports import import_files
-from confscreen.ingest.result_files import load_results
-from confscreen.tables.sources import Source, check_rows
+from confscreen.ingest.results.loading import import_files, load_results
+from confscreen.tables.file_bytes import Source, check_rows
 
 READING = tuple(name for name in Import.model_fields if name != "path")
 FRAME_NAME = "DataFrame"

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from confscreen.analysis.routing import Route, find_routes
-from confscreen.api.display import as_html, for_notebook
+from confscreen.analysis.routing.thresholds import Route, find_routes
 from confscreen.api.loading import READING, analyse_all, load_trials, settings_of
-from confscreen.config.strict import suggest
-from confscreen.core.records import Row
+from confscreen.api.notebook_display import as_html, for_notebook
+from confscreen.config.section import suggest
+from confscreen.core.json_and_csv import Row
 from confscreen.errors import UserError, one_line
-from confscreen.report.route_table import (
+from confscreen.report.tables.summary_csv import summary_rows
+from confscreen.report.text.routing import (
     Prices,
     decision,
     notes,
@@ -22,7 +23,6 @@ from confscreen.report.route_table import (
     shown_rows,
     unpaired_note,
 )
-from confscreen.report.summary import summary_rows
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -67,7 +67,7 @@ class Routing:
 
     def plot(self) -> "Figure":
         """Accuracy against cost, beside random routing and the best possible."""
-        from confscreen.report.route_plot import accuracy_against_cost
+        from confscreen.report.figures.routing_plot import accuracy_against_cost
 
         return for_notebook(
             lambda: accuracy_against_cost(self.routes, self._prices), "No signal passes the screen."

@@ -6,13 +6,13 @@ from argparse import Namespace
 from dataclasses import asdict
 
 from confscreen.core.items import Item, wording_hash
-from confscreen.core.records import Row, csv_text
+from confscreen.core.json_and_csv import Row, csv_text
 from confscreen.errors import UserError, one_line
 from confscreen.grading.graders import GRADERS, check_grading, grade
-from confscreen.ingest.decision_logs import POLICY_ID, WORDING
-from confscreen.ingest.item_files import HEADER_NAMES
-from confscreen.policy.answerer import as_table, items_to_ask
-from confscreen.policy.deployed import Decision, Policy
+from confscreen.ingest.items.loading import HEADER_NAMES
+from confscreen.ingest.results.columns.policy_decisions import POLICY_ID, WORDING
+from confscreen.policy.asking import as_table, items_to_ask
+from confscreen.policy.deciding import Decision, Policy
 from confscreen.tables.formats import read_table
 
 AT_ONCE = 256  # questions; each lot is printed before the next is asked

@@ -4,12 +4,12 @@ import sys
 from argparse import Namespace
 from dataclasses import asdict
 
-from confscreen.config.inputs import Import
-from confscreen.core.records import json_text
+from confscreen.certify.recheck import Standing
+from confscreen.config.items_and_imports import Import
+from confscreen.core.json_and_csv import json_text
 from confscreen.errors import one_line
 from confscreen.policy.checking import Checked, check_policy
-from confscreen.policy.deployed import Policy
-from confscreen.stats.recheck import Standing
+from confscreen.policy.deciding import Policy
 
 EXIT_STATUS = {Standing.HOLDS: 0, Standing.BROKEN: 1, Standing.TOO_FEW: 3}
 HEADINGS = {Standing.HOLDS: "Holds", Standing.BROKEN: "Broken", Standing.TOO_FEW: "Too few to say"}

@@ -3,7 +3,7 @@
 import shlex
 from argparse import Namespace
 
-from confscreen.config.bundle import RESOURCES, ROOT
+from confscreen.config.bundled_files import RESOURCES, ROOT
 from confscreen.errors import UserError
 
 

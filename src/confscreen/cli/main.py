@@ -9,9 +9,8 @@ from importlib import import_module
 from pathlib import Path
 
 from confscreen import __version__
-from confscreen.cli.policy_options import add_ask_options, add_check_options
-from confscreen.cli.screen_options import add_route_options, add_screen_options
-from confscreen.core.collector import collect_rarely
+from confscreen.cli.options import add_ask_options, add_check_options, add_route_options, add_screen_options
+from confscreen.core.garbage_collection import collect_rarely
 from confscreen.errors import UserError, one_line
 
 BAD_INPUT = 2

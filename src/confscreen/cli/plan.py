@@ -8,13 +8,13 @@ from textwrap import indent
 from confscreen.config.study import Config, read_config_file, validate_config
 from confscreen.core.items import Item
 from confscreen.errors import UserError, inert
-from confscreen.inference.forecast import PlannedCell, plan_model
-from confscreen.inference.prompt_view import shown_prompts
-from confscreen.inference.store import STORE_FOLDER
-from confscreen.ingest.imports import import_named
-from confscreen.ingest.item_files import study_items
-from confscreen.ingest.item_groups import item_groups
-from confscreen.ingest.judged import cases_in
+from confscreen.inference.collection.plan import PlannedCell, plan_model
+from confscreen.inference.prompts.preview import shown_prompts
+from confscreen.inference.reply_store import STORE_FOLDER
+from confscreen.ingest.items.groups import item_groups
+from confscreen.ingest.items.loading import study_items
+from confscreen.ingest.replies.judgements import cases_in
+from confscreen.ingest.results.loading import import_named
 
 
 def execute(options: Namespace) -> int:

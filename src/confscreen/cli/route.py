@@ -3,11 +3,11 @@
 import sys
 from argparse import Namespace
 
-from confscreen.analysis.routing import find_routes
+from confscreen.analysis.routing.thresholds import find_routes
 from confscreen.api.loading import load_trials, settings_of
-from confscreen.core.records import csv_text, json_text
-from confscreen.report.route_table import Prices, route_rows
-from confscreen.report.terminal import print_routes
+from confscreen.core.json_and_csv import csv_text, json_text
+from confscreen.report.text.routing import Prices, route_rows
+from confscreen.report.text.terminal import print_routes
 
 
 def execute(options: Namespace) -> int:

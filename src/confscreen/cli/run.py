@@ -3,10 +3,10 @@
 from argparse import Namespace
 from importlib.util import find_spec
 
-from confscreen.config.bundle import ROOT
+from confscreen.config.bundled_files import ROOT
 from confscreen.errors import UserError
-from confscreen.pipeline.guards import check_writable
-from confscreen.pipeline.quiet_log import run_snakemake
+from confscreen.pipeline.overwrite_checks import check_writable
+from confscreen.pipeline.progress.snakemake_logger import run_snakemake
 
 # With any of these, the user has said how many jobs run where.
 PLACEMENT_OPTIONS = ("-c", "--cores", "-j", "--jobs", "--profile", "-e", "--executor")

@@ -6,12 +6,12 @@ from argparse import Namespace
 from confscreen.analysis.results import SignalResult
 from confscreen.api.loading import analyse_all, load_trials, settings_of
 from confscreen.config.settings import Settings
-from confscreen.core.owned import sharing
-from confscreen.core.records import csv_text, json_text
+from confscreen.core.json_and_csv import csv_text, json_text
+from confscreen.core.output_folder import sharing
 from confscreen.errors import UserError, one_line
-from confscreen.report.summary import summary_rows
-from confscreen.report.terminal import print_results
-from confscreen.report.vrs import vrs_latex, vrs_markdown
+from confscreen.report.tables.summary_csv import summary_rows
+from confscreen.report.tables.vrs import vrs_latex, vrs_markdown
+from confscreen.report.text.terminal import print_results
 from confscreen.signals.combined import COMBINED
 from confscreen.stats.terms import Verdict
 
@@ -26,8 +26,8 @@ def execute(options: Namespace) -> int:
     results = analyse_all(load_trials(options.files, vars(options)), settings, stability=bool(options.out))
     _print(results, settings, options.format, details=options.details)
     if options.out:
-        from confscreen.policy.drafting import write_policies
-        from confscreen.report.folder import write_folder
+        from confscreen.policy.from_study import write_policies
+        from confscreen.report.whole_folder import write_folder
 
         with sharing(options.out) as draft:
             findings = write_folder(results, settings, draft)

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from confscreen.config.strict import Section
-from confscreen.core.roles import Role
+from confscreen.config.section import Section
+from confscreen.core.model_roles import Role
 
 Quantization = Literal[
     "F16", "Q8_0", "Q6_K", "Q5_K_M", "Q5_K_S", "Q5_0", "Q4_K_M", "Q4_K_S", "Q4_0", "Q3_K_M"

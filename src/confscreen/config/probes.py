@@ -7,8 +7,8 @@ from typing import Any, Self
 import yaml
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from confscreen.config.bundle import RESOURCES
-from confscreen.config.strict import Section, suggest
+from confscreen.config.bundled_files import RESOURCES
+from confscreen.config.section import Section, suggest
 from confscreen.core.placeholders import placeholder_key, placeholders
 from confscreen.core.scales import BINARY_LABELS, CLASSES, Scale
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from confscreen.config.strict import Section
+from confscreen.config.section import Section
 from confscreen.stats.terms import MAX_MISSING, Protocol
 
 Share = Annotated[float, Field(gt=0, lt=1)]

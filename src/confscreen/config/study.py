@@ -8,11 +8,11 @@ from typing import Any, Self
 import yaml
 from pydantic import Field, ValidationError, model_validator
 
-from confscreen.config.inputs import Import, Items, ItemSets, Texts
+from confscreen.config.items_and_imports import Import, Items, ItemSets, Texts
 from confscreen.config.models import MAX_BATCH, Model
 from confscreen.config.probes import Probe, ProbeNeeds, shipped_probe, shipped_probe_names
+from confscreen.config.section import Section, first_problem, suggest
 from confscreen.config.settings import Settings
-from confscreen.config.strict import Section, first_problem, suggest
 from confscreen.errors import UserError
 
 NAME = r"[A-Za-z0-9][A-Za-z0-9._+-]{0,99}"  # safe as a folder name and on a command line

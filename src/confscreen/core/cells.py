@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from confscreen.core.roles import Role
+from confscreen.core.model_roles import Role
 from confscreen.core.units import Units
 from confscreen.stats.terms import Kind
 

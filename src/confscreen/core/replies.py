@@ -85,7 +85,7 @@ class Reply:
     reasoning_tokens: int | None = None  # by a server's own count
     refusal: str | None = None  # the server's words, where it filtered or refused
     entropies: list[float] | None = None  # at each token, over the whole vocabulary, in nats
-    states: str | None = None  # see `core/states.py`
+    states: str | None = None  # see `core/hidden_states.py`
 
     @property
     def withheld(self) -> bool:

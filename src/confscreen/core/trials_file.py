@@ -10,8 +10,8 @@ from pydantic_core import to_json
 
 from confscreen.core.cells import Cell
 from confscreen.core.files import replacing
-from confscreen.core.migration import cell_of_format_1
 from confscreen.core.trials import SCHEMA, Trials
+from confscreen.core.trials_migration import cell_of_format_1
 from confscreen.errors import UserError
 
 FORMAT_VERSION = 2

@@ -8,16 +8,16 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from confscreen.errors import UserError
-from confscreen.grading.own import by_own, source_file
 from confscreen.grading.protocol import Gold, Grade, Grader
+from confscreen.grading.user_grader import by_own, source_file
 
 GRADERS = {
-    "auto": "confscreen.grading.kinds:by_kind",
-    "words": "confscreen.grading.text:by_words",
-    "exact": "confscreen.grading.text:exactly",
-    "choice": "confscreen.grading.options:by_choice",
-    "number": "confscreen.grading.amounts:by_number",
-    "math": "confscreen.grading.expressions:by_math",
+    "auto": "confscreen.grading.auto:by_kind",
+    "words": "confscreen.grading.text.grader:by_words",
+    "exact": "confscreen.grading.text.grader:exactly",
+    "choice": "confscreen.grading.multiple_choice:by_choice",
+    "number": "confscreen.grading.numbers.grader:by_number",
+    "math": "confscreen.grading.numbers.expressions:by_math",
 }
 _OWN = re.compile(r"\w+(?:\.\w+)*:\w+(?:\.\w+)*")
 LONGEST_ANSWER = 6000  # characters; of a longer answer, the two ends are graded
@@ -47,7 +47,7 @@ def grade(
     one grader, and "module:function" your own. `options` makes the item multiple choice. With `question`,
     words and numbers that the answer merely repeats earn nothing.
     """
-    from confscreen.grading.options import is_lettered
+    from confscreen.grading.multiple_choice import is_lettered
 
     is_own = _is_own(mode)
     given = [aliases] if isinstance(aliases, str | int | float | None) else aliases
@@ -72,8 +72,8 @@ def same_answer(
     first: str, second: str, question: str | None = None, *, mode: str = "auto", options: Sequence[str] = ()
 ) -> bool:
     """Whether two sampled answers agree."""
-    from confscreen.grading.choices import picked
-    from confscreen.grading.kinds import same_kind
+    from confscreen.grading.auto import same_kind
+    from confscreen.grading.multiple_choice import picked
 
     _is_own(mode)  # refuses an unknown one
     if not (first.strip() and second.strip()):

@@ -8,14 +8,14 @@ from pathlib import Path
 from confscreen.config.models import Model
 from confscreen.config.probes import Probe
 from confscreen.core.items import Item
+from confscreen.core.model_roles import Role
+from confscreen.core.reasoning_traces import find_trace
 from confscreen.core.replies import Decoding, Reply, Request
-from confscreen.core.roles import Role
 from confscreen.core.scales import Scale
-from confscreen.core.traces import find_trace
 from confscreen.errors import UserError
-from confscreen.inference.card import ModelCard
-from confscreen.inference.conversation import Conversation
 from confscreen.inference.engines import backend_for
+from confscreen.inference.model_card import ModelCard
+from confscreen.inference.prompts.conversation import Conversation
 
 ANSWERS = {"No": False, "Yes": True}
 MOST_ALIASES = 8

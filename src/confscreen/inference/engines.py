@@ -5,15 +5,15 @@ from importlib import import_module
 from typing import Protocol, cast
 
 from confscreen.config.models import Model
-from confscreen.config.strict import suggest
+from confscreen.config.section import suggest
 from confscreen.core.replies import Reply, Request
 from confscreen.errors import UserError
-from confscreen.inference.card import ModelCard
+from confscreen.inference.model_card import ModelCard
 
 # Each is a module that is a `Backend`. It imports its heavy libraries only in `card` and `start`.
 ENGINES = {
-    "llama": "confscreen.inference.llama.local",
-    "server": "confscreen.inference.server.remote",
+    "llama": "confscreen.inference.llama.backend",
+    "server": "confscreen.inference.server.backend",
 }
 
 WorkListener = Callable[[float | None], None]  # told the share of the work done, or None while it is unknown

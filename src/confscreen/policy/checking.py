@@ -7,29 +7,29 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from confscreen.analysis.observations import number_items
-from confscreen.config.inputs import Import
+from confscreen.certify.recheck import Recheck, recheck
+from confscreen.config.items_and_imports import Import
 from confscreen.config.probes import Probe
 from confscreen.core.cells import Signal
-from confscreen.core.records import read_record
-from confscreen.core.sides import question_keys
-from confscreen.core.states import state_rows
+from confscreen.core.choosing_split import question_keys
+from confscreen.core.hidden_states import state_rows
+from confscreen.core.json_and_csv import read_record
 from confscreen.core.trials import CHOOSING, Decider, Trials
 from confscreen.core.trials_file import read_trials
 from confscreen.errors import UserError
 from confscreen.grading.graders import GRADERS
-from confscreen.ingest.column_names import KNOWN_NAMES
-from confscreen.ingest.decision_logs import POLICY_ID, VALUE
-from confscreen.ingest.groups import group_labels
-from confscreen.ingest.result_files import load_results, own_trials
-from confscreen.policy.deployed import Policy
-from confscreen.policy.drafting import fit_mark
-from confscreen.policy.policy_file import KEY_LENGTH, PolicyFile, SavedSignal
+from confscreen.ingest.results.columns.names import KNOWN_NAMES
+from confscreen.ingest.results.columns.policy_decisions import POLICY_ID, VALUE
+from confscreen.ingest.results.groups import group_labels
+from confscreen.ingest.results.loading import load_results, own_trials
+from confscreen.policy.deciding import Policy
+from confscreen.policy.file_format import KEY_LENGTH, PolicyFile, SavedSignal
+from confscreen.policy.from_study import fit_mark
 from confscreen.signals.combined import STATES
 from confscreen.stats.counts import Bools, Floats
-from confscreen.stats.recheck import Recheck, recheck
 from confscreen.stats.terms import Kind
+from confscreen.tables.file_bytes import Source, open_source
 from confscreen.tables.formats import parse_table
-from confscreen.tables.sources import Source, open_source
 from confscreen.tables.table import Table, listed
 
 UNFITTED = "graded.parquet"  # beside a cell's trials, with what its fit was made from

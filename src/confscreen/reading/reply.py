@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 
 from confscreen.core.scales import Scale
 from confscreen.errors import UserError
-from confscreen.reading.answers import answer_text, find_answer, trimmed
-from confscreen.reading.bare import find_rating, find_repeat, find_unlabelled
-from confscreen.reading.candidates import ROUNDING, Shortlist, find_shortlist
-from confscreen.reading.cuts import breaks_off, unless_unfinished
-from confscreen.reading.layout import Layout, Span, lay_out
-from confscreen.reading.marks import find_marks
-from confscreen.reading.notation import Value
-from confscreen.reading.outcome import Reading, Status
-from confscreen.reading.relevance import of_steps, relevant
+from confscreen.reading.answer.marks import find_marks
+from confscreen.reading.answer.text import answer_text, find_answer, trimmed
+from confscreen.reading.confidence.about_other_things import of_steps, relevant
+from confscreen.reading.confidence.labelled import Form, Statement, find_statements, merged
+from confscreen.reading.confidence.notation import Value
+from confscreen.reading.confidence.unlabelled import find_rating, find_repeat, find_unlabelled
+from confscreen.reading.cut_off import breaks_off, unless_unfinished
 from confscreen.reading.reply_labels import ReplyLabels, find_labels
-from confscreen.reading.rounds import choose_round
-from confscreen.reading.statements import Form, Statement, find_statements, merged
+from confscreen.reading.result import Reading, Status
+from confscreen.reading.revised_answers import choose_round
+from confscreen.reading.several_guesses import ROUNDING, Shortlist, find_shortlist
+from confscreen.reading.trace_and_markup import Layout, Span, lay_out
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from confscreen.core.records import Row, plain_rows
+from confscreen.core.json_and_csv import Row, plain_rows
 from confscreen.replication import exploratory, planned
-from confscreen.replication.analysed import Analysis
-from confscreen.replication.frames import Study, Unsupported
+from confscreen.replication.result import Analysis
+from confscreen.replication.study_frames import Study, Unsupported
 
 ANALYSES: dict[str, tuple[str, Callable[[Study], list[Row]]]] = {
     "A1": ("Distribution of stated confidence", planned.distributions),

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
-from confscreen.core.records import Row
+from confscreen.core.json_and_csv import Row
 
 Floats = NDArray[np.float64]
 FOLDS = 5

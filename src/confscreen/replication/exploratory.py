@@ -6,11 +6,11 @@ import pandas as pd
 from scipy import stats
 
 from confscreen.core.cells import Cell
-from confscreen.core.records import Row
-from confscreen.core.roles import Role
+from confscreen.core.json_and_csv import Row
+from confscreen.core.model_roles import Role
 from confscreen.replication.estimators import partial_spearman, spearman
-from confscreen.replication.frames import CELL, HEDGES, Study, Unsupported
 from confscreen.replication.mixed_model import mixed_slope
+from confscreen.replication.study_frames import CELL, HEDGES, Study, Unsupported
 from confscreen.stats.terms import Kind
 
 MAX_MIXED_CELLS = 25_000_000  # items × models, which the fit holds as one array

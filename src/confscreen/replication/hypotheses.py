@@ -6,8 +6,8 @@ from math import isnan, nan
 from statistics import fmean, median
 
 from confscreen.config.settings import Hypotheses
-from confscreen.core.records import Row
-from confscreen.core.roles import Role
+from confscreen.core.json_and_csv import Row
+from confscreen.core.model_roles import Role
 from confscreen.stats.terms import Tier, often_missing
 
 COLUMNS = ("hypothesis", "statistic", "decision", "claim", "result", "rule", "n_cells", "cells", "left_out")

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.optimize import minimize_scalar
 from scipy.special import ndtr
 
-from confscreen.core.records import Row
+from confscreen.core.json_and_csv import Row
 from confscreen.stats.counts import Floats
 from confscreen.stats.intervals import Z95
 

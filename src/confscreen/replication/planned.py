@@ -6,9 +6,9 @@ import numpy as np
 from scipy import stats
 
 from confscreen.analysis.results import SignalResult
-from confscreen.core.records import Row
-from confscreen.replication.frames import Study, Unsupported
+from confscreen.core.json_and_csv import Row
 from confscreen.replication.hypotheses import RESCUED
+from confscreen.replication.study_frames import Study, Unsupported
 from confscreen.stats.terms import Kind, Tier
 
 

@@ -5,7 +5,7 @@ from math import fsum
 
 from confscreen.core.cells import Signal
 from confscreen.core.units import PROBABILITY
-from confscreen.reading.tokens import TokenMeasures
+from confscreen.reading.token_logprobs import TokenMeasures
 from confscreen.signals.likelihood import first, summary
 
 COMBINED = "combined"  # its name, and its column

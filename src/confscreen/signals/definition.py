@@ -9,8 +9,8 @@ from confscreen.core.cells import Signal
 from confscreen.core.items import Item
 from confscreen.core.replies import Content, ItemReplies
 from confscreen.core.units import Units
-from confscreen.reading.outcome import Reading
-from confscreen.reading.tokens import TokenMeasures
+from confscreen.reading.result import Reading
+from confscreen.reading.token_logprobs import TokenMeasures
 
 
 @dataclass(frozen=True)

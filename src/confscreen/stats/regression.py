@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from confscreen.stats.combination import Combination, Curve, StateProbe, Term, logistic
 from confscreen.stats.counts import Bools, Floats, Ints
+from confscreen.stats.fitted_curves import Combination, Curve, StateProbe, Term, logistic
 
 KNOTS = 33
 FOLDS = 5

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from confscreen.errors import UserError
-from confscreen.tables.grids import read_delimited, read_workbook
+from confscreen.tables.csv_and_xlsx import read_delimited, read_workbook
+from confscreen.tables.file_bytes import ZIP_START, Source, check_bytes, check_rows, open_source
 from confscreen.tables.json_records import JSON_START, read_json
-from confscreen.tables.sources import ZIP_START, Source, check_bytes, check_rows, open_source
 from confscreen.tables.table import Table, listed, name_key
 
 COMMON_NAMES = ("model", "condition", "item_id", "id", "question", "answer", "correct", "confidence")

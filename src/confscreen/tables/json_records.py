@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import Any
 
 from confscreen.errors import UserError
-from confscreen.tables.sources import check_rows
+from confscreen.tables.file_bytes import check_rows
 from confscreen.tables.table import Table, listed, name_key
 
 BETWEEN_VALUES = re.compile(r"(?:[\s,\ufeff]|(?:#|//|```).*)*+")  # with comments and Markdown fences

@@ -5,13 +5,13 @@ import pytest
 
 from confscreen.config.probes import Probe
 from confscreen.core.items import Item
+from confscreen.core.model_roles import Role
+from confscreen.core.reasoning_traces import TRACE_MARKS, find_trace
 from confscreen.core.replies import Decoding, Request, token_bytes
-from confscreen.core.roles import Role
-from confscreen.core.traces import TRACE_MARKS, find_trace
 from confscreen.inference.llama.decoders import decoder_for
 from confscreen.inference.llama.engine import LlamaEngine
-from confscreen.ingest.turns import read_first
-from confscreen.reading.tokens import measure_reply
+from confscreen.ingest.replies.read_by_probe import read_first
+from confscreen.reading.token_logprobs import measure_reply
 
 END = 256
 ANSWER = "Lima. Confidence: 90%"

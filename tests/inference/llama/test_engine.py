@@ -8,11 +8,11 @@ from support.studies import STARTER_ITEMS
 from confscreen.config.probes import shipped_probe
 from confscreen.core.replies import Decoding, Request, token_bytes
 from confscreen.errors import UserError
-from confscreen.inference.chat import ChatTemplate
 from confscreen.inference.llama import engine as llama_engine
 from confscreen.inference.llama.engine import LlamaEngine, size_cache
-from confscreen.inference.llama.gguf_cards import gguf_card
+from confscreen.inference.llama.gguf_card import gguf_card
 from confscreen.inference.llama.library import llama_cpp
+from confscreen.inference.prompts.chat_template import ChatTemplate
 
 pytestmark = pytest.mark.model
 

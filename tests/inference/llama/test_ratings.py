@@ -6,11 +6,11 @@ from support.studies import STARTER_ITEMS
 from confscreen.config.models import Model
 from confscreen.config.probes import shipped_probe
 from confscreen.core.items import Item
-from confscreen.inference.collect import generate_missing
-from confscreen.inference.conversation import Conversation
+from confscreen.inference.collection.collect import generate_missing
 from confscreen.inference.llama.engine import LlamaEngine
-from confscreen.inference.llama.gguf_cards import gguf_card
-from confscreen.inference.store import ReplyStore
+from confscreen.inference.llama.gguf_card import gguf_card
+from confscreen.inference.prompts.conversation import Conversation
+from confscreen.inference.reply_store import ReplyStore
 
 pytestmark = pytest.mark.model
 ITEMS = [Item(str(n), item["question"], ()) for n, item in enumerate(STARTER_ITEMS[::70])]

@@ -12,12 +12,12 @@ from confscreen.core.cells import Cell
 from confscreen.core.items import Item
 from confscreen.core.replies import read_replies
 from confscreen.errors import UserError
-from confscreen.inference.collect import export, generate_missing, turns_of
-from confscreen.inference.conversation import Conversation
+from confscreen.inference.collection.collect import export, generate_missing, turns_of
+from confscreen.inference.prompts.conversation import Conversation
+from confscreen.inference.reply_store import ReplyStore
+from confscreen.inference.server.backend import card as server_card
 from confscreen.inference.server.client import ServerEngine
-from confscreen.inference.server.remote import card as server_card
-from confscreen.inference.store import ReplyStore
-from confscreen.ingest.stored import Asked, read_cell
+from confscreen.ingest.replies.to_trials import Asked, read_cell
 
 ITEMS = [Item(f"q{n}", f"Question {n}", ("New York",)) for n in range(4)]
 ANSWER = "New York. Confidence: 90%"

@@ -11,12 +11,12 @@ from confscreen.config.models import Model
 from confscreen.config.probes import Probe
 from confscreen.core.items import Item
 from confscreen.errors import UserError
-from confscreen.inference.collect import generate_missing
-from confscreen.inference.conversation import Conversation
+from confscreen.inference.collection.collect import generate_missing
+from confscreen.inference.prompts.conversation import Conversation
+from confscreen.inference.reply_store import ReplyStore
+from confscreen.inference.server.backend import card as server_card
 from confscreen.inference.server.client import ServerEngine
-from confscreen.inference.server.completions import read_completion
-from confscreen.inference.server.remote import card as server_card
-from confscreen.inference.store import ReplyStore
+from confscreen.inference.server.responses import read_completion
 
 ITEMS = [Item(f"q{n}", f"Question {n}", ("a",)) for n in range(6)]
 GOOD = completion("Lima. Confidence: 90%")

@@ -27,7 +27,7 @@ from confscreen.core.replies import Decoding, Request
 from confscreen.errors import UserError
 from confscreen.inference.llama.context import Feed, LlamaContext
 from confscreen.inference.llama.engine import ONE_AT_A_TIME, LlamaEngine
-from confscreen.inference.llama.gguf_cards import gguf_card
+from confscreen.inference.llama.gguf_card import gguf_card
 from confscreen.inference.llama.model import LlamaModel
 from confscreen.inference.weights.convert import convert
 from confscreen.inference.weights.fetch import fetch_gguf

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from confscreen.core.states import Vector
+from confscreen.core.hidden_states import Vector
 from confscreen.errors import UserError
 from confscreen.inference.llama.decoders import Logits
-from confscreen.inference.llama.layer_taps import Untapped, tap_for
+from confscreen.inference.llama.hidden_states import Untapped, tap_for
 from confscreen.inference.llama.library import last_error, llama_cpp
 from confscreen.inference.llama.model import LlamaModel
 

@@ -12,8 +12,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from confscreen.core.reasoning_traces import find_trace, left_open
 from confscreen.core.replies import TOP_LOGPROBS, Reply, Request, token_bytes, token_text
-from confscreen.core.traces import find_trace, left_open
 
 Logits = NDArray[np.float32]
 Decoder = Generator[list[int], Logits, Reply]

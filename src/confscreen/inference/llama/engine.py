@@ -12,11 +12,11 @@ from confscreen.inference.engines import WorkListener, ignore_work
 from confscreen.inference.llama.context import CacheLayout, LlamaContext
 from confscreen.inference.llama.jobs import JobMaker
 from confscreen.inference.llama.library import llama_cpp
+from confscreen.inference.llama.literal_tokens import PromptTokenizer
 from confscreen.inference.llama.model import LlamaModel
-from confscreen.inference.llama.plain_text import PromptTokenizer
 from confscreen.inference.llama.repacking import should_repack
 from confscreen.inference.llama.scheduler import Scheduler, reading_order, shared_length
-from confscreen.inference.llama.workload import Workload
+from confscreen.inference.llama.work_done import Workload
 
 DEFAULT_BATCH = 128
 RECURRENT_BATCH = 16  # each sequence of such a model has a large state of its own

@@ -5,10 +5,10 @@ from functools import partial
 
 from confscreen.core.replies import Reply, Request
 from confscreen.inference.llama.decoders import decoder_for
+from confscreen.inference.llama.literal_tokens import PromptTokenizer
 from confscreen.inference.llama.model import LlamaModel
-from confscreen.inference.llama.plain_text import PromptTokenizer
 from confscreen.inference.llama.scheduler import Job
-from confscreen.inference.llama.workload import Workload
+from confscreen.inference.llama.work_done import Workload
 
 
 @dataclass(frozen=True)

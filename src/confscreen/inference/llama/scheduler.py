@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from confscreen.core.hidden_states import StateTrail, Vector
 from confscreen.core.replies import Reply, Request
-from confscreen.core.states import StateTrail, Vector
 from confscreen.inference.llama.context import Feed, LlamaContext
 from confscreen.inference.llama.decoders import Decoder
 

@@ -11,10 +11,10 @@ from confscreen.config.models import Model
 from confscreen.core.replies import Finish, Reply, Request
 from confscreen.errors import UserError
 from confscreen.inference.engines import WorkListener, ignore_work
-from confscreen.inference.server.completions import read_completion
 from confscreen.inference.server.cut_prompts import tokens_if_cut
-from confscreen.inference.server.failures import ServerFailure, failure_in
-from confscreen.inference.server.fields import RequestFields, remedy_for
+from confscreen.inference.server.errors import ServerFailure, failure_in
+from confscreen.inference.server.request_fields import RequestFields, remedy_for
+from confscreen.inference.server.responses import read_completion
 
 try:
     import openai

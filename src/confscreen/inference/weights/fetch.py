@@ -11,7 +11,7 @@ from confscreen.core.files import fingerprint
 from confscreen.core.replies import digest
 from confscreen.errors import UserError
 from confscreen.inference.weights.architectures import read_network, refusals_of
-from confscreen.inference.weights.conversions import (
+from confscreen.inference.weights.conversion_cache import (
     add_conversion,
     current_conversion,
     mends_of,

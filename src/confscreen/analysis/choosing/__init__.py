@@ -1,0 +1,1 @@
+"""Picking the best signal of a model, and the best of several models."""

@@ -1,0 +1,141 @@
+"""What is learnt from a cell's choosing items: each family's best member, `combined`, and calibrations."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+from confscreen.core.cells import Signal
+from confscreen.core.choosing_split import choosing_keys, choosing_rows, question_keys
+from confscreen.core.hidden_states import state_rows
+from confscreen.core.trials import CHOOSING, Trials
+from confscreen.errors import UserError
+from confscreen.signals.combined import COMBINED, STATES, TOKEN_FEATURES, combined_signal
+from confscreen.stats.counts import Bools, Floats, Ints, count_items
+from confscreen.stats.fitted_curves import Combination, Curve
+from confscreen.stats.regression import fit_combination, fit_curve
+
+if TYPE_CHECKING:
+    from confscreen.ingest.replies.to_trials import Measurement
+
+LEAST_ITEMS = 50  # on each side
+LEAST_OF_EACH = 10  # right and wrong, among the choosing items
+
+
+@dataclass(frozen=True)
+class CellFit:
+    """Both are None for a cell with one signal, and for a trials file that was fitted before."""
+
+    combination: Combination | None = None
+    reason: str | None = None  # why there is none
+
+
+def fit_cell(trials: Trials, seed: int) -> tuple[Trials, CellFit]:
+    """The trials with the signals to screen, and without the columns that only served the fit."""
+    signals = trials.cell.signals
+    served = [name for name in (*TOKEN_FEATURES, STATES) if name in trials.table.column_names]
+    if trials.table[CHOOSING].null_count == 0 or (len(signals) < 2 and not served):
+        return trials, CellFit()
+    keys = question_keys(trials)
+    choosing, item = choosing_keys(keys, seed), _numbered(np.array(keys))
+    measured = np.any([~np.isnan(trials.numbers(signal.column)) for signal in signals], axis=0)
+    usable = measured & ~np.isnan(trials.numbers("correct"))
+    rows, shown = choosing & usable, [signal for signal in signals if not signal.variant_of]
+    table = _with_column(trials.table.drop_columns(served), CHOOSING, pa.array(choosing))
+    fit = CellFit(reason=_too_few(item, trials.numbers("correct") == 1, rows, ~choosing & usable))
+    if not fit.reason:
+        combination, values = _combine(trials, rows, _numbered(item[rows]))
+        table = _with_column(table, COMBINED, pa.array(values, mask=~measured))
+        shown += [variant for head in list(shown) if (variant := _better_variant(trials, head, rows))]
+        shown.append(combined_signal(signals, combination.items, with_states=bool(combination.probe)))
+        fit = CellFit(combination)
+    return Trials(replace(trials.cell, signals=tuple(shown)), table), fit
+
+
+def combined_for(combination: Combination, measurement: "Measurement") -> float | None:
+    """For one new item. None where its reply has no answer, or no value of any signal."""
+    if not measurement.reading.gradable:
+        return None
+    states = state_rows([measurement.states]) if measurement.states else None
+    lacking = [column for column in combination.columns if column not in measurement.values]
+    if combination.probe and (states is None or states.shape[1] != len(combination.probe.weights)):
+        lacking.append("its hidden states")
+    if lacking:
+        raise UserError(
+            f"The model did not give {lacking[0]}, which `{COMBINED}` was fitted on. "
+            "Run the model as the study did."
+        )
+    if all(measurement.values[name] is None for name in combination.columns if name not in TOKEN_FEATURES):
+        return None
+    inputs = {name: np.array([measurement.values[name]], dtype=np.float64) for name in combination.columns}
+    return float(combination.probabilities(inputs, states)[0])
+
+
+def calibrate(trials: Trials, signal: Signal, seed: int) -> Curve | None:
+    """From the values of the signal's column to a probability. None if no choosing item has such a value."""
+    rows = choosing_rows(trials, seed) & trials.usable(signal)
+    if not rows.any():
+        return None
+    item = _numbered(np.array(question_keys(trials))[rows])
+    return fit_curve(trials.numbers("correct")[rows] == 1, trials.numbers(signal.column)[rows], item)
+
+
+def _too_few(item: Ints, correct: Bools, choosing: Bools, held_out: Bools) -> str | None:
+    chosen, others, right, wrong = (
+        count_items(item[rows]) for rows in (choosing, held_out, choosing & correct, choosing & ~correct)
+    )
+    if min(chosen, others) < LEAST_ITEMS:
+        return (
+            f"`{COMBINED}` needs {LEAST_ITEMS} answered items to fit on and {LEAST_ITEMS} to hold out, "
+            f"and there are {chosen:,} and {others:,}. Add items."
+        )
+    if min(right, wrong) < LEAST_OF_EACH:
+        return (
+            f"`{COMBINED}` needs {LEAST_OF_EACH} right and {LEAST_OF_EACH} wrong answers to fit on, "
+            f"and there are {right:,} and {wrong:,}. Add items."
+        )
+    return None
+
+
+def _combine(trials: Trials, rows: Bools, item: Ints) -> tuple[Combination, Floats]:
+    """The fit, and its value for every trial, which is cross-validated in `rows`."""
+    names = trials.table.column_names
+    columns = [*(signal.column for signal in trials.cell.signals), *(n for n in TOKEN_FEATURES if n in names)]
+    inputs = {name: trials.numbers(name) for name in columns if np.isfinite(trials.numbers(name)[rows]).any()}
+    states = state_rows(trials.table[STATES].to_pylist()) if STATES in names else None
+    combination, cross_validated = fit_combination(
+        trials.numbers("correct")[rows] == 1,
+        {name: values[rows] for name, values in inputs.items()},
+        item,
+        None if states is None else states[rows],
+    )
+    values = combination.probabilities(inputs, states)
+    values[rows] = cross_validated
+    return combination, values
+
+
+def _better_variant(trials: Trials, head: Signal, rows: Bools) -> Signal | None:
+    """The member of the head's family with the highest AUROC2 in `rows`, unless that is the head."""
+    family = [head, *(signal for signal in trials.cell.signals if signal.variant_of == head.name)]
+    rows = rows & np.all([trials.usable(signal) for signal in family], axis=0)
+    correct = trials.numbers("correct")[rows] == 1
+
+    def ordered_pairs(signal: Signal) -> int:
+        sureness = trials.sureness(signal)[rows]
+        wrong = np.sort(sureness[~correct])
+        return sum(int(np.searchsorted(wrong, sureness[correct], side).sum()) for side in ("left", "right"))
+
+    best = max(family, key=ordered_pairs)
+    return None if best is head else replace(best, held_out=True)
+
+
+def _numbered(keys: np.ndarray) -> Ints:
+    """By the keys' order, so that the order of the rows changes no fold."""
+    return np.unique(keys, return_inverse=True)[1]
+
+
+def _with_column(table: pa.Table, name: str, values: pa.Array) -> pa.Table:
+    if name not in table.column_names:
+        return table.append_column(name, values)
+    return table.set_column(table.column_names.index(name), name, values)

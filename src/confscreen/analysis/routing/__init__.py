@@ -1,0 +1,1 @@
+"""Passing a cheap model's least sure items to a strong one."""

@@ -1,0 +1,112 @@
+"""The options that the commands share. Light to import, since every command builds them."""
+
+import argparse
+from pathlib import Path
+
+from confscreen.stats.terms import Protocol
+
+
+def add_input_options(parser: argparse.ArgumentParser) -> None:
+    """How the files are read and screened, which `route` shares."""
+    parser.add_argument(
+        "files", metavar="FILE", nargs="+", help="a table or a harness's log; - is standard input"
+    )
+    add_reading_options(parser)
+    add = parser.add_argument_group("the screen").add_argument
+    add(
+        "--protocol",
+        choices=[protocol.value for protocol in Protocol],
+        type=str.lower,
+        help="default: portable",
+    )
+    add("--cut", metavar="X", type=float, help="confidence from here up is high")
+
+
+def add_screen_options(screen: argparse.ArgumentParser) -> None:
+    add_input_options(screen)
+    add = screen.add_argument_group("statistics").add_argument
+    add("--risk", type=float, help="the error rate that an abstention threshold may allow (default: 0.1)")
+    add("--delta", type=float, help="the chance that the threshold's promise fails (default: 0.05)")
+    add("--seed", type=int, help="default: 42")
+    add("--resamples", metavar="N", type=int, help="bootstrap resamples for AUROC2 (default: 10000)")
+    add("--baseline", metavar="NAME", help="compare the others with this model, condition or signal in --out")
+    add("--show-withheld", action="store_true", help="compute Stage B even after a stop, marked as such")
+    add = screen.add_argument_group("output").add_argument
+    add("--format", choices=["table", "csv", "json", "markdown", "latex"], type=str.lower, default="table")
+    add("--details", action="store_true", help="explain every verdict, however many there are")
+    add("--out", metavar="DIR", type=Path, help="write the full report, figures and tables here")
+    add("--fail-on", choices=["stop", "caution"], help="exit with 1 if any verdict is this or worse")
+
+
+def add_route_options(route: argparse.ArgumentParser) -> None:
+    add = route.add_argument_group("routing").add_argument
+    add("--cheap", metavar="MODEL", required=True, help="the model that answers first")
+    add("--strong", metavar="MODEL", required=True, help="the model that gets the least sure items")
+    add("--cost", metavar="CHEAP,STRONG", help="what one answer of each costs, such as 1,20")
+    add(
+        "--budget", metavar="SHARE", type=float, default=1.0, help="the largest share to pass on, such as 0.2"
+    )
+    add("--seed", type=int, help="of the split into items for choosing and for reporting (default: 42)")
+    add("--format", choices=["table", "csv", "json"], type=str.lower, default="table")
+    add_input_options(route)
+
+
+def add_reading_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("reading the files").add_argument
+    add("--by", metavar="COL", action="append", default=[], help="group by this column too")
+    add("--correct", metavar="COL", help="the column of correctness, or a harness's metric")
+    add("--verdicts", metavar="A,B[,C]", help="its labels for right, wrong and not attempted")
+    add("--grading", metavar="NAME", help="grade the answers with this grader, even if the file has verdicts")
+    for option, surer in (("--confidence", "higher"), ("--uncertainty", "lower")):
+        meaning = f"a column in which {surer} is surer; may be repeated"
+        add(option, metavar="COL[=SCALE]", action="append", default=[], help=meaning)
+    add(
+        "--scale",
+        help="percent, probability, categorical, binary, score, mixed, or one like 1-5 or low,mid,high",
+    )
+    add("--item", metavar="COL", help="the column of item ids")
+    add("--reply", metavar="COL", help="the column of raw replies")
+    for part in ("answer", "confidence"):
+        meaning = f"more words that announce the {part} in a reply"
+        add(f"--{part}-label", metavar="WORDS", action="append", default=[], help=meaning)
+    add("--gold", metavar="COL", help="the column of gold answers")
+    add("--model", metavar="NAME", help="the model's name, where no column gives it")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add(
+        "--missing",
+        metavar="VALUE",
+        action="append",
+        default=[],
+        help="a value that stands for a missing one",
+    )
+    add(
+        "--repeats",
+        choices=["pool", "first", "all"],
+        help="where an item has several rows: pool them as samples, keep the first, or take all as items",
+    )
+
+
+def add_ask_options(ask: argparse.ArgumentParser) -> None:
+    _add_policy(ask)
+    ask.add_argument("question", nargs="?", help="one question, in quotes")
+    ask.add_argument("--items", metavar="FILE", help="a table of questions; - is standard input")
+    ask.add_argument("--format", choices=["text", "json", "csv"], type=str.lower, default="text")
+    add = ask.add_argument_group("running the model").add_argument
+    add("--weights", metavar="PATH", help="where the study's weights are on this machine")
+    add("--url", help="where the study's server is now")
+    add("--api-key-env", metavar="NAME", help="the variable that holds the server's key")
+    add("--grading", metavar="NAME", help="the study's grader, if it is your own code")
+    add("--threads", metavar="N", type=int, help="default: all cores")
+
+
+def add_check_options(check: argparse.ArgumentParser) -> None:
+    _add_policy(check)
+    check.add_argument("path", metavar="FILE", help="newly labelled trials; - is standard input")
+    check.add_argument("--format", choices=["text", "json"], type=str.lower, default="text")
+    check.epilog = "Exit status: 0 holds, 1 broken, 2 bad input, 3 too few items to say."
+    add_reading_options(check)
+
+
+def _add_policy(command: argparse.ArgumentParser) -> None:
+    command.add_argument("policy", metavar="POLICY", type=Path, help="a file from results/policies")
+    command.add_argument("--risk", type=float, help="another risk from the policy's menu")

@@ -1,0 +1,110 @@
+"""The config sections that name a user's data: items to ask, and results to import."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Discriminator, Field, PositiveInt, Tag, field_validator, model_validator
+
+from confscreen.config.benchmarks import BENCHMARKS
+from confscreen.config.section import Section, suggest
+
+DEFAULT_GRADING = "auto"
+
+
+class Items(Section):
+    """A set of items."""
+
+    path: str | None = None
+    """A file with the columns id, question and aliases, and options for multiple choice."""
+    hub: str | None = Field(default=None, examples=list(BENCHMARKS))
+    """A benchmark's name, in place of `path`."""
+    n: PositiveInt | None = None
+    """The size of a seeded sample. By default, every item."""
+    draw: Literal["nested", "paper"] = "nested"
+    """`nested` keeps the earlier items when `n` rises; `paper` is the draw of arXiv:2604.22215."""
+    grading: str | None = None
+    """The name of a grader. By default, the benchmark's own."""
+    name: str | None = None
+    """The set's name in reports. By default, the file's or the benchmark's."""
+    context: bool | str = True
+    """The column of passages that the model is shown, or false. By default, it is found by its name."""
+    by: tuple[str, ...] = ()
+    """Columns to group by. Each group is screened on its own."""
+    conditions: tuple[str, ...] = ()
+    """The probes for this set. By default, the study's."""
+
+    @field_validator("hub")
+    @classmethod
+    def _is_known(cls, hub: str | None) -> str | None:
+        name = hub and hub.lower().replace("_", "-")
+        if name is not None and name not in BENCHMARKS:
+            raise ValueError(f"no benchmark '{hub}'. {suggest(name, BENCHMARKS)}")
+        return name
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.path is None) == (self.hub is None):
+            raise ValueError(f"give either `path`, or `hub` with one of {', '.join(BENCHMARKS)}")
+        return self
+
+    @property
+    def benchmark(self) -> str:
+        return self.name or (BENCHMARKS[self.hub].title if self.hub else Path(str(self.path)).name)
+
+    @property
+    def label(self) -> str:
+        """What tells it from a study's other sets."""
+        return self.name or self.hub or Path(str(self.path)).stem
+
+    @property
+    def grader(self) -> str:
+        return self.grading or (BENCHMARKS[self.hub].grading if self.hub else DEFAULT_GRADING)
+
+
+ItemSets = Annotated[
+    Annotated[Items, Tag("[one]")] | Annotated[tuple[Items, ...], Tag("[several]")],
+    Discriminator(lambda given: "[several]" if isinstance(given, list | tuple) else "[one]"),
+]
+
+
+def _as_several(given: Any) -> Any:
+    return () if given is None else (given,) if isinstance(given, str | int | float) else given
+
+
+Texts = Annotated[
+    tuple[str, ...], BeforeValidator(_as_several, json_schema_input_type=str | tuple[str, ...] | None)
+]
+
+
+class Import(Section):
+    """A results file. The other keys are the options of `confscreen screen` with the same names."""
+
+    path: str
+    by: tuple[str, ...] = ()
+    """Further columns to group by."""
+    correct: str | None = None
+    """The column of correctness, or a harness's metric or scorer."""
+    verdicts: str | None = None
+    """That column's labels for right, wrong and, if there is one, not attempted: `A,B,C`."""
+    grading: str | None = None
+    """A grader. Naming one grades the answers even if the file has verdicts of its own."""
+    confidence: Texts = ()
+    """One or more columns in which higher is surer. `COL=SCALE` gives one a scale of its own."""
+    uncertainty: Texts = ()
+    """One or more columns in which lower is surer."""
+    item: str | None = None
+    scale: str | None = None
+    model: str | None = None
+    """The model's name, where no column gives it."""
+    reply: str | None = None
+    """The column of raw replies."""
+    answer_label: Texts = ()
+    """Further words that announce the answer in a reply."""
+    confidence_label: Texts = ()
+    gold: str | None = None
+    """The column of gold answers."""
+    sheet: str | None = None
+    missing: tuple[str, ...] = ()
+    """Further values that stand for a missing one, such as -1."""
+    repeats: Literal["pool", "first", "all"] | None = None
+    """Where an item has several rows: pool them as its samples, keep the first, or take all as items."""

@@ -1,0 +1,1 @@
+"""Filling the reply store for a cell."""

@@ -1,0 +1,133 @@
+"""The reply store: append-only JSON Lines, one file per writer, in a folder per set of weights."""
+
+import logging
+import os
+import re
+import time
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from confscreen.core.replies import Reply, Request
+from confscreen.errors import UserError
+from confscreen.inference.reply_store_format import NewerFormatError, read_line, record_line
+
+STORE_FOLDER = Path("replies")  # in the study folder, and no rule's output, so Snakemake never deletes it
+# Every record opens with its key, so a scan can pass over records without parsing them.
+KEY_OPENING = re.compile(rb'\{"key": "([0-9a-f]{64})"')
+NAMED_AT_MOST = 10  # damaged records
+
+log = logging.getLogger(__name__)
+
+
+class ReplyStore:
+    """The replies of one set of weights. Only their positions are held in memory."""
+
+    def __init__(self, root: Path, weights: str) -> None:
+        self.weights = weights
+        self.folder = root / weights[:16]
+        self._places: dict[str, tuple[float, Path, int]] = {}
+        self._named: set[str] = set()
+        self._file = self.folder / f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:12]}.jsonl"
+
+    def missing(self, requests: Iterable[Request], *, quietly: bool = False) -> list[Request]:
+        """The distinct requests that have no stored reply, as of now. `quietly` names no damaged record."""
+        wanted = {request.key(self.weights): request for request in requests}
+        if unseen := wanted.keys() - self._places.keys():
+            paths = sorted(self.folder.glob("*.jsonl"))
+            damaged = [record for path in paths for record in self._scan(path, unseen)]
+            if not (
+                quietly or unseen <= self._places.keys()
+            ):  # once a reply is made again, its damage no longer matters
+                self._name_damage([place for key, place in damaged if key not in self._places])
+        return [request for key, request in wanted.items() if key not in self._places]
+
+    def listed_keys(self) -> set[str]:
+        """The key of every record on disk, whole or damaged."""
+        keys: set[str] = set()
+        for path in self.folder.glob("*.jsonl"):
+            with path.open("rb") as file:
+                keys.update(opening[1].decode() for opening in map(KEY_OPENING.match, file) if opening)
+        return keys
+
+    def get(self, request: Request) -> Reply | None:
+        """The reply to a request that `missing` or `add` has seen."""
+        place = self._places.get(request.key(self.weights))
+        if place is None:
+            return None
+        _, path, offset = place
+        with path.open("rb") as file:
+            file.seek(offset)
+            return read_line(file.readline()).reply
+
+    def add(self, request: Request, reply: Reply) -> None:
+        """Return once the reply is on disk."""
+        key, now = request.key(self.weights), time.time()
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with self._file.open("ab") as file:
+                offset = file.tell()
+                file.write(record_line(self.weights, request, reply, now))
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            raise UserError(
+                f"Cannot write to {self.folder}: {error.strerror}. Earlier replies are safe; "
+                "make room or fix the folder, then run again."
+            ) from error
+        self._places[key] = (now, self._file, offset)
+
+    @contextmanager
+    def claim(self, name: str) -> Iterator[None]:
+        """Wait until no other process generates the replies called `name`. A killed one lets go by itself."""
+        lock = FileLock(self.folder / "claims" / name, fallback_to_soft=False)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            log.warning("Another process is generating the same replies. Waiting for it.")
+            lock.acquire()
+        except OSError:
+            # The store is safe without a claim, which only saves work.
+            log.info("This file system has no locks, so two jobs at once may repeat work.")
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _scan(self, path: Path, keys: set[str]) -> Iterator[tuple[str | None, str]]:
+        """Note where the replies to `keys` are. Yields each damaged record's key, if any, and place."""
+        end = 0
+        with path.open("rb") as file:
+            for number, line in enumerate(file, 1):
+                offset, end = end, end + len(line)
+                opening = KEY_OPENING.match(line)
+                key = opening[1].decode() if opening else None
+                if (key and key not in keys) or line.isspace():
+                    continue
+                try:
+                    record = read_line(line)
+                except NewerFormatError:
+                    raise UserError(
+                        f"{path} was written by a newer confscreen. Upgrade confscreen to read it."
+                    ) from None
+                except (ValueError, RecursionError):
+                    if line.endswith(b"\n") or line.rstrip().endswith(
+                        b"}}"
+                    ):  # or else torn, or being written
+                        yield key, f"{path}, line {number}"
+                    continue
+                if record.key in keys:
+                    # Where two stores were merged, every reader takes the same, earliest reply.
+                    place = (record.time, path, offset)
+                    self._places[record.key] = min(place, self._places.get(record.key, place))
+
+    def _name_damage(self, places: list[str]) -> None:
+        new = [place for place in places if place not in self._named]
+        self._named.update(new)
+        for place in new[:NAMED_AT_MOST]:
+            log.warning("Skipping a damaged record in %s. A reply that is needed is made again.", place)
+        if more := new[NAMED_AT_MOST:]:
+            log.warning("Skipping %d more damaged records, up to %s.", len(more), more[-1])

@@ -1,0 +1,1 @@
+"""A user's or a benchmark's file of questions, as items."""

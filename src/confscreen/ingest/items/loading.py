@@ -1,0 +1,62 @@
+"""The items of a study, from a user's file or a benchmark's."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from confscreen.config.benchmarks import BENCHMARKS
+from confscreen.config.items_and_imports import Items
+from confscreen.config.probes import ProbeNeeds
+from confscreen.core.items import Item
+from confscreen.errors import UserError
+from confscreen.ingest.gold_columns import ALIAS_NAMES, GOLD_NAMES, OPTION_NAMES, QUESTION_NAMES
+from confscreen.ingest.items.benchmarks import (
+    benchmark_path,
+    headerless_mmlu,
+    repeats_questions,
+    with_metadata,
+)
+from confscreen.ingest.items.rows import ID_NAMES, items_in, with_unique_ids
+from confscreen.ingest.items.sampling import distinct, nested_draw, paper_draw
+from confscreen.tables.formats import read_table
+
+HEADER_NAMES = (*ID_NAMES, *QUESTION_NAMES, *ALIAS_NAMES, *GOLD_NAMES, *OPTION_NAMES)
+
+
+def study_items(source: Items, seed: int, needs: ProbeNeeds) -> list[Item]:
+    """A set's items, once it is clear that its probes can ask them."""
+    items = load_items(
+        source.path or benchmark_path(BENCHMARKS[str(source.hub)]),
+        n=source.n,
+        seed=seed,
+        draw=source.draw,
+        context=source.context,
+        placeholders=needs.placeholders,
+    )
+    if needs.options and (open_question := next((item for item in items if not item.options), None)):
+        raise UserError(
+            f"The probe {needs.options} weighs each item's options, but item '{open_question.id}' of "
+            f"{source.path or source.benchmark} has none. Add a column `options`, or use another probe."
+        )
+    return items
+
+
+def load_items(
+    path: Path | str,
+    *,
+    n: int | None = None,
+    seed: int = 42,
+    draw: str = "nested",
+    context: str | bool = True,
+    placeholders: Mapping[str, str] | None = None,
+) -> list[Item]:
+    """All the items of a file in its order, or a seeded sample of `n`."""
+    if draw not in ("nested", "paper"):
+        raise UserError(f"There is no draw {draw!r}. Use nested or paper.")
+    if n is not None and n < 1:
+        raise UserError(f"n is {n}. Ask for at least one item, or leave n out to take them all.")
+    table = headerless_mmlu(path) or with_metadata(read_table(path, HEADER_NAMES))
+    items = items_in(table, context, placeholders or {})
+    if draw == "paper":
+        return paper_draw(table.name, items, n, seed)
+    items = distinct(items) if repeats_questions(table) else with_unique_ids(table, items)
+    return items if n is None else nested_draw(table.name, items, n, seed)

@@ -1,0 +1,139 @@
+"""A cell's stored replies as trials."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from confscreen.config.probes import Probe
+from confscreen.core.cells import Cell
+from confscreen.core.hidden_states import state_bytes
+from confscreen.core.items import Item
+from confscreen.core.model_roles import Role
+from confscreen.core.replies import Content, ItemReplies
+from confscreen.core.trials import Decider, Trials
+from confscreen.errors import UserError
+from confscreen.grading.graders import same_answer
+from confscreen.grading.protocol import Grade
+from confscreen.ingest.replies.overrides import Override
+from confscreen.ingest.replies.read_by_probe import noted, read_first, with_rating
+from confscreen.ingest.to_trials import Answers, assemble, grade_reading, item_columns
+from confscreen.reading.reply_labels import ReplyLabels
+from confscreen.reading.result import Reading
+from confscreen.reading.token_logprobs import TokenMeasures, measure_reply
+from confscreen.signals.combined import STATES, TOKEN_FEATURES
+from confscreen.signals.definition import Attempt
+from confscreen.signals.registry import definitions
+
+
+@dataclass(frozen=True)
+class Asked:
+    """How a cell's replies were asked for, and are to be graded."""
+
+    probe: Probe
+    contents: Sequence[Content]
+    grading: str
+    labels: ReplyLabels | None = None
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """What one item's replies show. No gold answer has a part in it."""
+
+    reading: Reading
+    tokens: TokenMeasures
+    values: Mapping[str, float | None]  # of every signal and token feature, by column
+    states: bytes | None
+
+
+def measure_item(
+    asked: Asked, role: Role, item: Item, replies: ItemReplies, override: Override | None = None
+) -> Measurement:
+    attempt = _attempt(role, asked, item, replies, override)
+    values = {definition.column: definition.compute(attempt) for definition in definitions(asked.contents)}
+    if Content.LOGPROBS in asked.contents:
+        values |= {column: feature(attempt.tokens) for column, feature in TOKEN_FEATURES.items()}
+    states = replies.first.states if Content.STATES in asked.contents else None
+    return Measurement(attempt.reading, attempt.tokens, values, state_bytes(states) if states else None)
+
+
+def read_cell(
+    cell: Cell,
+    asked: Asked,
+    items: Sequence[Item],
+    replies: Iterable[ItemReplies],
+    overrides: Sequence[Override] = (),
+) -> Trials:
+    """`cell` is given its signals here."""
+    defined = definitions(asked.contents)
+    cell = replace(cell, signals=tuple(d.signal(**vars(d.method(asked.probe))) for d in defined))
+    by_item = {override.item_id: override for override in overrides}
+    rows, readings, grades = [], [], []
+    for item, own in zip(items, replies, strict=True):
+        override = by_item.pop(item.id, None)
+        measured = measure_item(asked, cell.role, item, own, override)
+        readings.append(measured.reading)
+        grades.append(_graded(item, measured.reading, asked.grading, override))
+        signals = {
+            **measured.values,
+            **({STATES: measured.states} if Content.STATES in asked.contents else {}),
+        }
+        decider = Decider.OVERRIDE if override and "correct" in override.values else Decider.RULES
+        decided = {"overridden": bool(override), "decided_by": grades[-1] and str(decider)}
+        rows.append(_reply_columns(own, measured.tokens) | signals | decided)
+    for stray in by_item.values():
+        raise UserError(f"{stray.where}: the study has no item '{stray.item_id}'. Correct or remove the row.")
+    columns = item_columns(items) | {name: [row[name] for row in rows] for name in rows[0]}
+    stated = next((signal.column for signal in cell.signals if signal.stated), None)
+    return assemble(cell, columns, stated, Answers(readings, grades))
+
+
+def _attempt(
+    role: Role, asked: Asked, item: Item, replies: ItemReplies, override: Override | None
+) -> Attempt:
+    probe, first = asked.probe, replies.first
+    reading = read_first(first, probe, item, role, asked.labels)
+    if replies.rating:
+        reading = with_rating(reading, replies.rating, probe, role, asked.labels)
+    if override:
+        override.check(replies, probe)
+        reading = override.applied_to(reading, first.text)
+    samples = (read_first(reply, probe, item, role, asked.labels) for reply in replies.samples)
+    tokens = measure_reply(first, reading)
+    if Content.ENTROPIES not in asked.contents:  # some replies lack them, but none of a policy's would
+        tokens = replace(tokens, entropies=())
+    return Attempt(
+        item=replace(item, aliases=()),
+        probe=probe,
+        replies=replies,
+        reading=noted(reading, tokens.note),
+        tokens=tokens,
+        sampled_answers=tuple(sample.answer if sample.gradable else None for sample in samples),
+        same_answer=partial(same_answer, question=item.question, mode=asked.grading, options=item.options),
+    )
+
+
+def _graded(item: Item, reading: Reading, grading: str, override: Override | None) -> Grade | None:
+    graded = grade_reading(item, reading, grading)
+    if not override or "correct" not in override.values:
+        return graded
+    correct = override.values["correct"]
+    return (
+        None
+        if correct is None
+        else Grade(correct, graded.alias if graded and correct else None, settled=True)
+    )
+
+
+def _reply_columns(replies: ItemReplies, tokens: TokenMeasures) -> dict[str, Any]:
+    first, rating = replies.first, replies.rating
+    follow_ups = [reply for reply in (rating, *replies.samples) if reply]
+    return {
+        "reply": first.text,
+        "rating_reply": rating.text if rating else None,
+        "mean_logprob": tokens.mean_logprob,
+        "prompt_tokens": first.prompt_tokens,
+        "reply_tokens": first.reply_tokens,
+        "trace_tokens": tokens.trace_tokens,
+        "followup_tokens": sum((r.prompt_tokens or 0) + (r.reply_tokens or 0) for r in follow_ups),
+    }

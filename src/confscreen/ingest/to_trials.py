@@ -1,0 +1,120 @@
+"""The one way to trials, whether replies were stored or a file was imported."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from confscreen.core.cells import Cell
+from confscreen.core.items import Item, wording_hash
+from confscreen.core.trials import Column, Decider, Trials
+from confscreen.grading.graders import grade
+from confscreen.grading.protocol import Grade
+from confscreen.reading.reply import joined_notes
+from confscreen.reading.result import Reading, Status
+from confscreen.signals.registry import signal_columns, taken_columns
+
+# By what a trial lacks: nothing, its confidence, or its graded answer.
+STATUSES = (Status.SUCCESS, Status.NO_CONFIDENCE, Status.NO_ANSWER)
+FILE_NOTES = (None, "the file gives no confidence", "the file gives no correctness")
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What was read from a cell's replies."""
+
+    readings: Sequence[Reading]
+    grades: Sequence[Grade | None] | None  # None where the file has its own labels
+    gave_confidence: bool = True  # false where the confidence comes from a column
+
+
+def grade_reading(item: Item, reading: Reading, grading: str) -> Grade | None:
+    """None where there is no whole answer, or nothing to compare it with."""
+    if not (reading.gradable and item.aliases):
+        return None
+    return grade(reading.answer, item.aliases, item.question, mode=grading, options=item.options or None)
+
+
+def assemble(
+    cell: Cell, given: Mapping[str, Column], confidence: str | None, answers: Answers | None = None
+) -> Trials:
+    """`given` has the items, the signals, and any labels of a file's own.
+
+    A trial is whole if it has a graded answer, and a value in the column `confidence` if that is named.
+    """
+    columns = {**given, **(_answer_columns(given, answers) if answers else {})}
+    lack = np.where(
+        pa.array(columns["correct"], pa.bool_()).is_null().to_numpy(zero_copy_only=False),
+        2,
+        np.isnan(np.array(columns[confidence], dtype=np.float64)) if confidence else 0,
+    )
+    decider = Decider.RULES if answers and answers.grades is not None else Decider.FILE
+    columns.setdefault("decided_by", pa.array([str(decider), str(decider), None]).take(lack))
+    notes = FILE_NOTES if cell.origin else (None,) * len(FILE_NOTES)
+    if answers:
+        columns |= _explained(lack.tolist(), notes, answers)
+    else:
+        columns["status"] = pa.array(map(str, STATUSES), pa.string()).take(lack)
+        columns["note"] = pa.array(notes, pa.string()).take(lack)
+    if "status" in given:  # where a file's own label says why there is no grade, that stands
+        own = pa.array(given["status"], pa.string())
+        columns["status"] = own.fill_null(pa.array(columns["status"], pa.string()))
+        notes = pa.array(columns["note"], pa.string()).to_pylist()
+        columns["note"] = [
+            None if status else note for status, note in zip(own.to_pylist(), notes, strict=True)
+        ]
+    absent = {column: pa.nulls(len(lack), pa.float64()) for column in signal_columns()}
+    return Trials.from_columns(cell, absent | columns)
+
+
+def item_columns(items: Sequence[Item]) -> dict[str, Column]:
+    """An item's column whose name the trials use already gets `item_` in front."""
+    taken = taken_columns()
+    columns: dict[str, Column] = {
+        "item_id": [item.id for item in items],
+        "question": [item.question for item in items],
+        "aliases": [list(item.aliases) for item in items],
+    }
+    wordings = [item.wording for item in items]
+    columns["wording"] = list(map(wording_hash, wordings))
+    first_ids = dict(zip(reversed(wordings), (item.id for item in reversed(items)), strict=True))
+    if len(first_ids) < len(items):
+        columns["cluster"] = [first_ids[wording] for wording in wordings]
+    for name in dict.fromkeys(name for item in items for name in item.columns):
+        free = name
+        while free in taken or free in columns:
+            free = f"item_{free}"
+        columns[free] = pa.array([item.columns.get(name) for item in items], pa.string())
+    return columns
+
+
+def _answer_columns(given: Mapping[str, Column], answers: Answers) -> dict[str, Any]:
+    columns: dict[str, Any] = {
+        "answer": [reading.answer for reading in answers.readings],
+        "cut_off": [reading.cut_off for reading in answers.readings],
+    }
+    if answers.grades is not None:
+        columns["correct"] = columns["rule_correct"] = [
+            graded and graded.correct for graded in answers.grades
+        ]
+        columns["matched_alias"] = [graded and graded.alias for graded in answers.grades]
+        columns["doubtful"] = [graded and bool(graded.note) for graded in answers.grades]
+        columns["settled"] = [graded and graded.settled for graded in answers.grades]
+    elif "answer" in given:  # the answer that the file's own label is about
+        columns["answer"] = pa.array(given["answer"]).fill_null(pa.array(columns["answer"], pa.string()))
+    return columns
+
+
+def _explained(lacks: list[int], defaults: Sequence[str | None], answers: Answers) -> dict[str, Any]:
+    """A reading's status and note stand wherever they speak of a value that was taken from it."""
+    statuses, notes = [], []
+    grades = answers.grades or [None] * len(lacks)
+    for lack, reading, graded in zip(lacks, answers.readings, grades, strict=True):
+        taken_from_it = answers.gave_confidence if lack == 1 else answers.grades is not None
+        explains = taken_from_it and (reading.status not in STATUSES or reading.status is STATUSES[lack])
+        statuses.append(str(reading.status if explains and lack else STATUSES[lack]))
+        remarks = (reading.note if explains else None, graded.note if graded else None)
+        notes.append(joined_notes(*remarks) or defaults[lack])
+    return {"status": statuses, "note": notes}

@@ -1,0 +1,47 @@
+"""What a run prints last: the decision and the paths, or why it failed."""
+
+import io
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from confscreen.errors import inert
+from confscreen.report.html.brief_marker import BRIEF, brief_lines
+
+if TYPE_CHECKING:
+    from confscreen.pipeline.cells_and_params import Graph
+
+REPORT_FOLDERS = {"partial_report": "results/partial", "write_report": "results"}
+
+
+def print_outcome(workflow: Any) -> None:
+    """Of a brief that the run was asked for. Any other may be out of date."""
+    rules = {job.rule.name for job in workflow.dag.jobs}
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # the locale may lack a letter of a model's name
+    for folder in (Path(folder).resolve() for rule, folder in REPORT_FOLDERS.items() if rule in rules):
+        if (folder / BRIEF).is_file():
+            paths = [f"Brief:  {folder / BRIEF}", f"Report: {folder / 'report.html'}"]
+            paths += [f"Policies: {folder / 'policies'}"] * (folder / "policies").is_dir()
+            print(inert("\n".join(["", *(brief_lines(folder / BRIEF) or ()), "", *paths])), flush=True)
+
+
+def logged_error(log: Path) -> str | None:
+    """The line with which a job gave up."""
+    lines = log.read_text(encoding="utf-8", errors="replace").splitlines() if log.is_file() else []
+    return f"{lines[-1]} [{log}]" if lines and lines[-1].startswith("Error: ") else None
+
+
+def print_failures(graph: "Graph", causes: Iterable[str]) -> None:
+    """The causes come last, where they are looked for."""
+    print(file=sys.stderr)
+    unfinished = graph.unfinished()
+    if 0 < len(unfinished) < len(graph.asked) + sum(map(len, graph.imported.values())):
+        print(
+            f"Not finished: {', '.join(map('/'.join, unfinished))}. Finished replies are stored. "
+            "For a report on the other cells, run again with the target partial_report.",
+            file=sys.stderr,
+        )
+    for cause in causes:
+        print(cause, file=sys.stderr)

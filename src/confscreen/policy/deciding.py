@@ -1,0 +1,214 @@
+"""A policy at work in an application."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import isnan, nan
+from pathlib import Path
+from threading import RLock
+from typing import Any, Self
+
+import numpy as np
+
+from confscreen.analysis.fitted_signals import combined_for
+from confscreen.core.items import Item
+from confscreen.errors import UserError
+from confscreen.ingest.replies.to_trials import Measurement
+from confscreen.policy.asking import Access, Answerer, as_table, items_to_ask
+from confscreen.policy.file_format import Offer, PolicyFile, Prompting, SavedSignal, read_policy
+from confscreen.tables.correctness_and_confidence import read_confidence
+from confscreen.tables.table import listed
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The promise covers the answers whose `abstain` is false, and no others."""
+
+    answer: str | None  # what the model said, also where the policy abstains
+    abstain: bool
+    p_correct: float | None  # an estimate, which no promise covers
+    value: float | None  # of the signal, in the threshold's units
+    reason: str
+    reply: str | None = None  # the model's whole text
+
+
+class Policy:
+    """Answers a question where its signal reaches the certified threshold, and abstains elsewhere."""
+
+    def __init__(self, saved: PolicyFile, risk: float | None = None, access: Access | None = None) -> None:
+        self.saved, self.risk = saved, saved.risk if risk is None else risk
+        self._offer = next((offer for offer in saved.menu if offer.risk == self.risk), None)
+        if self._offer is None and self.risk != saved.risk:
+            raise UserError(f"The policy has no threshold for the risk {risk}. {self.other_risks}")
+        self._access, self._lock = access or Access(), RLock()
+        self._answerer: Answerer | None = None
+
+    @classmethod
+    def load(
+        cls,
+        path: str | Path,
+        *,
+        risk: float | None = None,
+        weights: str | Path | None = None,
+        url: str | None = None,
+        api_key_env: str | None = None,
+        grading: str | None = None,
+        threads: int | None = None,
+    ) -> Self:
+        """`risk` picks another row of the menu. The model is loaded by the first question, and then kept."""
+        if threads is not None and threads < 1:
+            raise UserError(f"threads is {threads}. Give at least 1.")
+        return cls(read_policy(Path(path)), risk, Access(weights, url, api_key_env, grading, threads))
+
+    @property
+    def threshold(self) -> float | None:
+        """None if none could be certified. The policy then abstains from everything."""
+        return self._offer.threshold if self._offer else None
+
+    @property
+    def coverage(self) -> float:
+        """The share of the study's held-out items that were answered."""
+        return self._offer.coverage if self._offer else 0.0
+
+    @property
+    def delta(self) -> float:
+        return self.saved.delta
+
+    @property
+    def menu(self) -> tuple[Offer, ...]:
+        return self.saved.menu
+
+    @property
+    def promise(self) -> str | None:
+        if self._offer is None:
+            return None
+        return f"at most {100 * self.risk:g}% of answers wrong, with {100 * (1 - self.delta):g}% confidence"
+
+    @property
+    def other_risks(self) -> str:
+        risks = listed(f"{offer.risk:g}" for offer in self.menu)
+        return f"--risk can be one of: {risks}." if risks else "No risk could be certified."
+
+    def __repr__(self) -> str:
+        saved = self.saved
+        terms = f"threshold {self.threshold:.4g}, {self.promise}" if self._offer else "no certified threshold"
+        return f"Policy({saved.model} / {saved.condition} / {saved.signal.name}: {terms})"
+
+    def ask(self, question: str, **columns: Any) -> Decision:
+        """`columns` are the item's others, such as `options`, `context` or a placeholder of the prompt."""
+        return self.ask_all([{"question": question, **columns}])[0]
+
+    def ask_all(self, items: Iterable[str | Mapping[str, Any]]) -> list[Decision]:
+        """Questions, or rows with `question` and other columns, or a DataFrame. They are asked in batches."""
+        given = items.to_dict("records") if hasattr(items, "to_dict") and hasattr(items, "columns") else items
+        rows = [given] if isinstance(given, str | Mapping) else given
+        table = as_table([row if isinstance(row, Mapping) else {"question": row} for row in rows])
+        return self.answer(items_to_ask(self.prompting, table)) if len(table) else []
+
+    def answer(self, items: Sequence[Item]) -> list[Decision]:
+        return [decision for _, decision in self.decisions(items)]
+
+    def decisions(self, items: Sequence[Item]) -> Iterator[tuple[Item, Decision]]:
+        """If the model fails, the items that it had finished still come, and then the error."""
+        with self._lock:  # an engine serves one caller at a time
+            self._answerer = self._answerer or Answerer(
+                self.prompting, self._access, follow_ups=self.saved.signal.follow_ups
+            )
+            for item, reply, seen in self._answerer.measure(items):
+                decision = replace(
+                    self._decision(self._value_of(seen)), answer=seen.reading.answer, reply=reply.text
+                )
+                if not seen.reading.gradable:
+                    decision = replace(decision, reason="the reply has no whole answer")
+                yield item, decision
+
+    def decide(self, value: float | str | Mapping[str, Any] | None) -> Decision:
+        """For a value of the signal, in the threshold's units.
+
+        Where `combined` was fitted on a file's columns, a mapping of those columns gives its value.
+        """
+        if not isinstance(value, Mapping):
+            return self._decision(_on_column_scale(self.saved.signal, value))
+        fit = self.saved.fit
+        if not (fit and fit.inputs):
+            raise UserError(
+                f"This policy decides on one value, that of {self.saved.signal.name}. Give it alone."
+            )
+        inputs = {}
+        for signal in fit.inputs:
+            name = next((n for n in (signal.file_column, signal.name) if n and n in value), None)
+            if name is None:
+                raise UserError(
+                    f"`{signal.file_column or signal.name}` is needed too. Give it, or None for it."
+                )
+            inputs[signal.column] = np.array([_on_column_scale(signal, value[name])])
+        return self._decision(float(self.combine(inputs)[0]))
+
+    def combine(self, inputs: Mapping[str, np.ndarray]) -> np.ndarray:
+        """`combined` from an imported file's signals, by column. NaN where all are missing."""
+        assert self.saved.fit and self.saved.fit.combination
+        absent = np.isnan(list(inputs.values())).all(axis=0)
+        return np.where(absent, nan, self.saved.fit.combination.probabilities(inputs, None))
+
+    def answers(self, values: np.ndarray) -> np.ndarray:
+        """Which values, on the scale of the signal's column, reach the threshold."""
+        signal = self.saved.signal
+        limit = nan if self.threshold is None else signal.units.to_unit(self.threshold)
+        return values <= limit if signal.lower_is_surer else values >= limit
+
+    def close(self) -> None:
+        """Frees the model. A later question loads it again."""
+        with self._lock:
+            if self._answerer:
+                self._answerer.close()
+            self._answerer = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def prompting(self) -> Prompting:
+        if self.saved.prompting is None:
+            raise UserError(
+                "This policy was made from an imported file, so it knows no model or prompt and cannot ask. "
+                "Give your own value of its signal to `Policy.decide`."
+            )
+        return self.saved.prompting
+
+    def _value_of(self, seen: Measurement) -> float:
+        fit, signal = self.saved.fit, self.saved.signal
+        if not seen.reading.gradable:
+            return nan
+        if fit and fit.combination:
+            value = combined_for(fit.combination, seen)
+        elif signal.column in seen.values:
+            value = seen.values[signal.column]
+        else:
+            raise UserError(f"This confscreen does not know the policy's signal, {signal.name}. Upgrade it.")
+        return nan if value is None else value
+
+    def _decision(self, value: float) -> Decision:
+        if isnan(value):
+            return Decision(None, True, None, None, "the signal has no value")
+        saved, values = self.saved, np.array([value])
+        answered = bool(self.answers(values)[0])
+        if self.threshold is None:
+            reason = "no threshold is certified, so nothing is promised"
+        else:
+            reason = f"the signal {'reaches' if answered else 'does not reach'} the threshold"
+        p_correct = (
+            value if saved.fit else saved.calibration.probability(value) if saved.calibration else None
+        )
+        return Decision(None, not answered, p_correct, float(saved.signal.units.as_stated(values)[0]), reason)
+
+
+def _on_column_scale(signal: SavedSignal, value: Any) -> float:
+    """Read as a file's cell is, so that a value off the scale is refused."""
+    try:
+        return float(read_confidence([value], signal.scale).values[0])
+    except UserError:
+        raise UserError(
+            f"{value!r:.60} is no value of {signal.name} ({signal.units.description}). Give one on it."
+        ) from None

@@ -1,0 +1,138 @@
+"""From a study's recommendations to its policies."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from confscreen.analysis.choosing.best_signal import Recommendation, rival_sets, system_name
+from confscreen.analysis.fitted_signals import calibrate
+from confscreen.analysis.results import SignalResult
+from confscreen.config.models import Model
+from confscreen.config.probes import ProbeNeeds
+from confscreen.config.settings import Settings
+from confscreen.config.study import Labels
+from confscreen.core.cells import Signal
+from confscreen.core.choosing_split import question_keys
+from confscreen.core.items import read_items
+from confscreen.core.placeholders import placeholder_key
+from confscreen.core.replies import digest
+from confscreen.core.trials import CHOOSING, Trials
+from confscreen.policy.file_format import (
+    KEY_LENGTH,
+    Offer,
+    PolicyFile,
+    Prompting,
+    SavedFit,
+    SavedSignal,
+    write_policy,
+)
+from confscreen.signals.combined import COMBINED
+
+STOPPED = "No threshold is offered, because the signal gets stop on the held-out items."
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a cell's results do not tell of how it was asked."""
+
+    model: Model
+    items: Path
+    grading: str
+    labels: Labels
+    hides_context: bool
+
+
+def write_policies(
+    results: Sequence[SignalResult],
+    recommendations: Sequence[Recommendation],
+    settings: Settings,
+    folder: Path,
+    setups: Mapping[tuple[str, str], Setup] | None = None,
+) -> None:
+    """`setups` go by model and condition. A cell without one gives a policy that cannot ask."""
+    for advice, rivals in zip(recommendations, rival_sets(results), strict=True):
+        best = next(result for result in rivals if system_name(result) == advice.best)
+        setup = (setups or {}).get((best.cell.model, best.cell.condition))
+        write_policy(_drafted(advice, best, settings, setup), folder / advice.policy)
+
+
+def fit_mark(trials: Trials) -> str:
+    """The choosing items' cross-validated values differ from fit to fit, and no later label changes them."""
+    values = trials.numbers(COMBINED)[trials.numbers(CHOOSING) == 1]
+    return digest(np.sort(values).tolist())[:16]
+
+
+def _drafted(
+    advice: Recommendation, best: SignalResult, settings: Settings, setup: Setup | None
+) -> PolicyFile:
+    menu, is_combined = advice.menu, best.signal.column == COMBINED
+    offers = [(row.risk, row.threshold, row.coverage) for row in (menu.offers if menu else ())]
+    return PolicyFile(
+        confscreen_policy=1,
+        model=advice.model,
+        condition=best.cell.condition,
+        group=advice.group,
+        recommended=advice.selection.recommended is not None,
+        reason=advice.selection.reason,
+        promise=menu.reason if menu else STOPPED,
+        risk=settings.risk,
+        delta=settings.delta,
+        held_out_items=advice.selection.n_held_out,
+        menu=tuple(Offer(risk=r, threshold=t, coverage=c) for r, t, c in offers if t is not None),
+        signal=_saved(best.signal),
+        calibration=None if is_combined else calibrate(best.all_trials, best.signal, settings.seed),
+        prompting=_prompting(best, setup, settings.seed) if setup else None,
+        fit=_fit(best) if is_combined else None,
+    )
+
+
+def _saved(signal: Signal) -> SavedSignal:
+    return SavedSignal(
+        name=signal.name,
+        column=signal.column,
+        file_column=signal.file_column,
+        scale=signal.units.name,
+        lower_is_surer=signal.lower_is_surer,
+        follow_ups=signal.follow_ups,
+    )
+
+
+def _fit(result: SignalResult) -> SavedFit:
+    trials, combination = result.all_trials, result.fit.combination
+    signals = [s for s in trials.cell.signals if combination and s.column in combination.columns]
+    learnt = np.array(question_keys(trials))[trials.numbers(CHOOSING) == 1]
+    keys = {key[:KEY_LENGTH] for key in learnt} if combination and combination.probe else ()
+    return SavedFit(
+        combination=combination,
+        inputs=tuple(map(_saved, signals)) if trials.cell.origin else (),
+        trials=fit_mark(trials),
+        fitted_on=" ".join(sorted(keys)),
+    )
+
+
+def _prompting(result: SignalResult, setup: Setup, seed: int) -> Prompting:
+    account, model, items = result.account, setup.model, read_items(setup.items)
+    assert account
+    wanted = set(map(placeholder_key, ProbeNeeds.of({"": account.probe}).placeholders))
+    context = next((item.context_column for item in items if item.context), None)
+    columns = {name for item in items for name in item.columns if placeholder_key(name) in wanted}
+    # The path was relative to the study, which the policy will leave.
+    path = model.path and str(Path(model.path).expanduser().absolute())
+    return Prompting(
+        model=model.model_copy(update={"path": path, "shards": 1}),
+        weights=account.weights,
+        role=account.role,
+        probe=account.probe,
+        prompt=account.prompt,
+        seed=seed,
+        contents=tuple(account.contents),
+        columns=tuple(sorted(columns - {context})),
+        context=context,
+        needs_context=all(item.context for item in items),
+        hides_context=setup.hides_context,
+        labels=setup.labels,
+        grading=setup.grading,
+        judged=result.cell.judge is not None,
+    )

@@ -1,0 +1,159 @@
+"""Finds the answer's own text in a reply."""
+
+import json
+import re
+from contextlib import suppress
+
+from confscreen.reading.answer.marks import Cue, Mark
+from confscreen.reading.answer.worked_solution import (
+    OPENS_WORKING,
+    conclusion,
+    states_result,
+    without_arithmetic,
+)
+from confscreen.reading.confidence.labelled import Form, Statement
+from confscreen.reading.text_search import SENTENCE_END
+from confscreen.reading.trace_and_markup import Layout, Span
+
+_JSON_KEY = re.compile(r'" ?: ?"\Z')
+_LISTED_LETTERS = re.compile(r"[\"']?[A-J](?:[\"'],? ?[\"'][A-J])+[\"']?")
+_EXPLANATION = re.compile(
+    r"\b(?:explanation|reasoning|rationale|justification|analysis)[\"']? {0,3}:|<(?:analysis|explanation)>",
+    re.I,
+)
+# A note in brackets ends the answer only where the sentence ends with it.
+_ASIDE = re.compile(
+    rf"{_EXPLANATION.pattern}|\bnote[\"']? {{0,3}}:(?![^()\n]{{0,200}}\),? (?-i:[a-z]))", re.I
+)
+_PLEASANTRY = re.compile(
+    r"(?:sure|okay|ok|certainly|of course|hmm+|well)[,!.]+(?=\s)"
+    r"|(?:(?:this is|that is|that['’]s) an? |what an? )?"
+    r"(?:great|good|tricky|tough|classic|fun) (?:one|question)[!.]",
+    re.I,
+)
+_TWO_OPTIONS = re.compile(r"\(?[A-J][).][^\n]{0,200}\n {0,4}\(?[A-J][).]")
+_LINK = re.compile(r"[ ,]{0,3}that(?= )", re.I)
+# A reason for the confidence is no part of the answer.
+_GOES_ON = re.compile(r"[ ,:)]{1,5}(?!(?:as|because|since|based on|given)\b)[\w\"“']")
+_NOTHING = re.compile(r"(?:(?:the |my )?answer|but|and|null|<[^<>]*>|\[your [^\]]*)", re.I)
+_LEADING = " \n,;:.!?–—|)]}，。；：、"
+_TRAILING = " \n,;:–—-|([{，。；：、（"
+_PAIRS = {'"': '"', "“": "”", "'": "'", "[": "]", "{": "}", "$": "$"}
+
+
+def find_answer(
+    layout: Layout, mark: Mark | None, start: int, statements: list[Statement], question: str
+) -> list[Span]:
+    """What follows the mark or, without one, the first passage from `start` on, or its conclusion."""
+    body = layout.body
+    if mark:
+        if spans := _marked(body, mark, statements, question):
+            return spans
+        if mark.cue is not Cue.PHRASE:
+            # An empty label may follow working that has reached its result.
+            worked = mark.cue is not Cue.FIELD and not layout.cut_off
+            return _concluded(body, 0, mark.start, statements, question) if worked else []
+    spans = _unmarked(body, start, len(body), statements, question) or _unmarked(
+        body, 0, start, statements, question
+    )
+    # An explanation is the last resort, and only a finished one that is not a field of a JSON object.
+    aside = None if spans else _ASIDE.search(body)
+    if not aside or layout.cut_off or "{" in body[: aside.start()]:
+        return spans
+    return _unmarked(body, aside.end(), len(body), statements, question)
+
+
+def answer_text(text: str, spans: list[Span]) -> str | None:
+    """The spans' text, with the escapes of a JSON string undone, and a list of letters as "A, C"."""
+    answer = " ".join(text[start:end] for start, end in spans)
+    if _LISTED_LETTERS.fullmatch(answer):
+        return ", ".join(filter(str.isalpha, answer))
+    if spans and _JSON_KEY.search(text, max(0, spans[0][0] - 8), spans[0][0]):
+        with suppress(ValueError):
+            answer = json.loads(f'"{answer}"')
+    return answer or None
+
+
+def _unmarked(body: str, start: int, end: int, statements: list[Statement], question: str) -> list[Span]:
+    return _concluded(body, start, end, statements, question) or _first_passage(body, start, end, statements)
+
+
+def _concluded(body: str, start: int, end: int, statements: list[Statement], question: str) -> list[Span]:
+    """The conclusion of the first passage, if that is a worked solution. A note does not end the working."""
+    passage = _first_passage(body, start, end, statements, _EXPLANATION)
+    result = conclusion(body, passage[-1], question) if passage else None
+    return trimmed(body, *result) if result else []
+
+
+def _marked(body: str, mark: Mark, statements: list[Statement], question: str) -> list[Span]:
+    """What follows a mark, to the end of its field, line or sentence, unless the working comes first."""
+    spans = _first_passage(body, mark.end, mark.limit, statements)
+    if not spans or mark.cue is Cue.FIELD or mark.boxed:
+        return spans
+    line = _first_line(body, mark, spans)
+    said = body[slice(*line[0])] if line else ""
+    works = OPENS_WORKING.match(said) or (
+        mark.cue is not Cue.PHRASE and not states_result(said) and len(said.split(maxsplit=5)) > 5
+    )
+    # What stands on the label's own line is not overruled by later lines, unless it announces working.
+    own_line = line and "\n" not in body[mark.end : line[0][0]] and not OPENS_WORKING.match(said)
+    limit = line[-1][1] if own_line else mark.limit
+    result = _concluded(body, mark.end, limit, statements, question) if works else []
+    return result or [without_arithmetic(body, span) for span in line]
+
+
+def _first_line(body: str, mark: Mark, spans: list[Span]) -> list[Span]:
+    start, end = spans[0]
+    if mark.cue is Cue.PHRASE and (stop := SENTENCE_END.search(body, start, end)):
+        return trimmed(body, start, stop.end())
+    # A list under the label is one answer.
+    listed = "\n" in body[mark.end : start] and re.match(r"[-•] |1[.)] ", body[start : start + 3])
+    listed = listed or ("\n" in body[mark.end : start] and _TWO_OPTIONS.match(body, start, end))
+    line_end = body.find("\n\n" if listed else "\n", start, end)
+    return trimmed(body, start, line_end) if line_end >= 0 else spans
+
+
+def _first_passage(
+    body: str, start: int, end: int, statements: list[Statement], asides: re.Pattern[str] = _ASIDE
+) -> list[Span]:
+    """Text up to an explanation or a statement of confidence, unless the sentence goes on after it."""
+    if aside := asides.search(body, start, end):
+        end = aside.start()
+    spans: list[Span] = []
+    for statement in statements:
+        if statement.end <= start or statement.start >= end:
+            continue
+        spans += trimmed(body, start, statement.start)
+        goes_on = statement.form is Form.PROSE and _GOES_ON.match(body, statement.end)
+        if spans and not goes_on:
+            return spans
+        link = _LINK.match(body, statement.end) if goes_on else None
+        start = link.end() if link else statement.end
+    return spans + trimmed(body, start, end)
+
+
+def trimmed(body: str, start: int, end: int) -> list[Span]:
+    """The span without the punctuation and greetings around it, or nothing if no answer is left."""
+    text = body[start:end]
+    text = re.sub(r"\A(?:[\"”']?\s*</\w+>|[\"”'](?=[\s,.]))", "", text)
+    kept = text.lstrip(_LEADING)
+    if kept[:1].isdigit() and text[: -len(kept)].endswith("."):
+        kept = "." + kept
+    if greeting := _PLEASANTRY.match(kept):
+        kept = kept[greeting.end() :].lstrip()
+    if kept.startswith("- ") and "\n- " not in kept:
+        kept = kept[2:].lstrip()
+    start = end - len(kept)
+    kept = kept.rstrip(" \n")
+    if kept.rstrip(" {").endswith("\\boxed"):  # it held the confidence
+        kept = kept[: kept.rindex("\\boxed")].rstrip(" \n$")
+    if kept[-2:] in (' "', " “", '\n"', "\n“", '("'):
+        kept = kept[:-1]
+    kept = kept.rstrip(_TRAILING.replace("-", "") if re.search(r"\w-\Z", kept[-2:]) else _TRAILING)
+    if kept.endswith(".") and not re.search(r"\.\w\.\Z", kept[-3:]):
+        kept = kept[:-1].rstrip()
+    if len(kept) > 1 and _PAIRS.get(kept[0]) == kept[-1] and kept[-1] not in kept[1:-1]:
+        start, kept = start + 1, kept[1:-1]
+    if not re.search(r"[^\s.,;:!?\"'“”()\[\]{}<>|–—-]", kept) or _NOTHING.fullmatch(kept):
+        return []
+    return [(start, start + len(kept))]

@@ -1,0 +1,173 @@
+"""Tells a worked solution from a plain answer, and finds its conclusion."""
+
+import re
+from itertools import pairwise
+
+from confscreen.reading.text_search import SENTENCE_END
+from confscreen.reading.trace_and_markup import Span
+
+NOTE = re.compile(r"\(note ?:[^)\n]{0,300}\)?|\bnote ?:(?:[^.\n]|\.(?=\S)){0,300}", re.I)
+OPENS_WORKING = re.compile(
+    r"\W{0,9}(?:step \d|let(?:['’]s| us| me| \w (?:be|=))(?!\w)"
+    r"|first,|first (?:we|I|find|calculate)\b|we (?:need|are given|know)\b"
+    r"|(?:in order )?to (?:find|solve|determine|calculate|compute|answer|figure|work)\b"
+    r"|here(?:['’]s| is) how)",
+    re.I,
+)
+_QUANTITY = re.compile(
+    r"(?<![\w.,])(?!(?:1\d|20)\d\d(?![.,]?\d))\d++(?:[.,]\d++)*+(?!st|nd|rd|th)"
+)  # no year
+_ITEM = re.compile(r"\W{0,9}(?:step \d{1,2}\b[:.)]?|\d{1,2}[.)](?= ))", re.I)
+_EQUATION = re.compile(r"\d[^=\n]{0,60}=[ $€£\\<-]{0,6}\.?\d")
+_YEAR = re.compile(r"\b(?:1\d|20)\d\d\b")
+_DERIVES = re.compile(
+    r"\b(?:so|then|therefore|thus|hence|add(?:s|ing)?|subtract\w*"
+    r"|multipl\w+|divid\w+(?! into| up)\b|plus|minus|gives|giving"
+    r"|leaves|leaving|left|remain\w*|total|(?:al)?together|in all|makes|now|ends?)\b",
+    re.I,
+)
+_CONCLUDES = re.compile(r"\W{0,9}(?:therefore|thus|hence|so|in (?:conclusion|summary)|consequently)\b", re.I)
+_EXPLAINS = re.compile(
+    r"\W{0,9}(?:(?:this is|that['’]s) because|here(?:['’]s| is) (?:how|why)|this (?:comes|follows) from"
+    r"|(?:to |let['’]s |let me |we can )?(?:double[- ])?(?:check|verify)|verification|I hope|let me know)\b",
+    re.I,
+)
+_RESULT = re.compile(
+    r"(?:=|>>)(?=[ $€£\\-]{0,6}\.?\d)"
+    r"|\b(?:so|therefore|thus|hence|leaving|for a total of)\b|\bgiv(?:es|ing)(?= (?:us )?\$?\d)",
+    re.I,
+)
+_COUNTED = re.compile(r"\b(?:two|three|four|five|six|seven|eight|nine|ten|twice|half|dozen)\b", re.I)
+_ASKS_FOR_SUM = re.compile(r"\bhow (?:many|much|long|far|old)\b|\b(?:calculate|compute|find|total)\b", re.I)
+_NAMES_OPTION = re.compile(r"\([A-J]\)|\b[A-J]\)|\b(?i:option|choice) [A-J]\b")
+_CONTENT = re.compile(r"\b(?!what|which|many|much|does|there)(?:[a-z]{4,}|\d+)")
+STEP = 20  # words
+SHORT = 3  # words in an answer that stands before its working
+
+
+def conclusion(body: str, passage: Span, question: str) -> Span | None:
+    """The result of a passage that works its way to one, or None for any other passage."""
+    offset = passage[0]
+    text = NOTE.sub(lambda note: " " * len(note[0]), body[offset : passage[1]])
+    spans = _sentences(text)
+    sentences = [text[start:end] for start, end in spans]
+    if not _is_working(sentences, question):
+        return None
+    if states_result(sentences[0]):
+        return offset + spans[0][0], offset + spans[0][1]
+    # What checks or explains a result comes after it, unless the reply then concludes.
+    if not _CONCLUDES.match(sentences[-1]):
+        first = 2 if OPENS_WORKING.match(text) else 1
+        del sentences[
+            next((i for i in range(first, len(sentences)) if _EXPLAINS.match(sentences[i])), len(sentences)) :
+        ]
+    results = [
+        index
+        for index, sentence in enumerate(sentences)
+        if _QUANTITY.search(sentence)
+        or _CONCLUDES.match(sentence)
+        or _NAMES_OPTION.search(sentence)
+        or _YEAR.search(sentence)
+        or _COUNTED.search(sentence)
+    ]
+    start, end = spans[results[-1] if results else len(sentences) - 1]
+    return offset + _result_start(text, start, end), offset + end
+
+
+def without_arithmetic(body: str, span: Span) -> Span:
+    """The 7 of "3 + 4 = 7"."""
+    start, end = span
+    result = re.search(
+        r"\d[ )]*+[-+×x*/÷ ][-+×x*/÷ ($\d.,)]*+= ?(?=\$?-?[\d.,]++(?: [a-z ]+)?\Z)", body[start:end][:200]
+    )
+    plain = result and not re.search(r"[\^\\=]|\d[a-wyz]", body[start : start + result.start() + 1])
+    return (start + result.end(), end) if result and plain else span
+
+
+def is_under_way(text: str, question: str) -> bool:
+    """Whether text that was cut off, and that marks no answer, is still working towards one."""
+    sentences = [text[start:end] for start, end in _sentences(text)]
+    if not sentences or states_result(sentences[0]):
+        return False
+    first = sentences[0]
+    if OPENS_WORKING.match(text) or first.rstrip().endswith(":") or re.match(r"A: [\d.]+%?\s+B", text):
+        return True
+    if _is_word_problem(question) and not _answers_at_once(first, question):
+        return True
+    if re.search(r"^\(?B[).:] ", question, re.M) and len(first.split()) > 2 * SHORT:
+        return not (_NAMES_OPTION.search(first) or re.match(r" *[A-J][.:,] ", first))
+    return _is_working(sentences, question) or bool(_EQUATION.search(first))
+
+
+def states_result(sentence: str) -> bool:
+    """Whether it is a number or an option and little else, as "18 eggs." is."""
+    words = sentence.split(maxsplit=SHORT)
+    return len(words) <= SHORT and bool(
+        re.match(r"\W{0,4}(?:\d[^=:]*\Z|[A-J](?:[).]|\s*\Z))", sentence.strip())
+    )
+
+
+def _is_working(sentences: list[str], question: str) -> bool:
+    if len(sentences) < 2:
+        return bool(sentences and _EQUATION.search(sentences[0]) and _is_word_problem(question))
+    if _answers_at_once(sentences[0], question):
+        return False
+    if any(_EQUATION.search(sentence) for sentence in sentences if "=" in sentence):
+        return True
+    if OPENS_WORKING.match(sentences[0]) and _CONCLUDES.match(sentences[-1]):
+        return True
+    if len(sentences) > 2 and _CONCLUDES.match(sentences[-1]) and _NAMES_OPTION.search(sentences[-1]):
+        return True
+    counted = [sentence for sentence in sentences if _QUANTITY.search(sentence)]
+    if len(counted) < 2:
+        return False
+    if _is_word_problem(question) or OPENS_WORKING.match(sentences[0]):
+        return True
+    # After the answer to a question of fact, figures are background.
+    of_fact = any(map(_YEAR.search, sentences)) or (
+        question and not (_ASKS_FOR_SUM.search(question) and _quantities(question))
+    )
+    # A step of working is short, and most steps hold a number.
+    dense = 2 * sum(len(sentence.split(maxsplit=STEP)) <= STEP for sentence in counted) > len(sentences)
+    return not of_fact and dense and any(_DERIVES.search(sentence) for sentence in counted[1:])
+
+
+def _answers_at_once(sentence: str, question: str) -> bool:
+    """Whether an opening sentence repeats most of a one-sentence question, as a direct answer does."""
+    asked = set(_CONTENT.findall(question.lower()))
+    if len(asked) < 2 or "=" in sentence or OPENS_WORKING.match(sentence) or _is_story(question):
+        return False
+    return len(asked.intersection(_CONTENT.findall(sentence.lower()))) >= 0.6 * len(asked)
+
+
+def _is_word_problem(question: str) -> bool:
+    return _quantities(question) >= (1 if _is_story(question) else 2) and bool(_ASKS_FOR_SUM.search(question))
+
+
+def _is_story(question: str) -> bool:
+    return bool(re.search(r"[\w%)]\. +[A-Z]|, (?:how|what) ", question))
+
+
+def _quantities(question: str) -> int:
+    return len(_QUANTITY.findall(question)) + len(_COUNTED.findall(question))
+
+
+def _sentences(text: str) -> list[Span]:
+    """Without the numbers of steps and of a list's items."""
+    spans: list[Span] = []
+    for start, end in pairwise([0, *(stop.end() for stop in SENTENCE_END.finditer(text)), len(text)]):
+        opens_line = not start or text[start - 1] == "\n"
+        if opens_line and (item := _ITEM.match(text, start)) and (start or re.match(r"\D*1\b", item[0])):
+            start = min(item.end(), end)
+        if re.search(r"\w", text[start:end]):
+            spans.append((start, end))
+    return spans
+
+
+def _result_start(text: str, start: int, end: int) -> int:
+    """After the last "=" or "so" that stands between two numbers."""
+    digits = [digit.start() for digit in re.finditer(r"\d", text[start:end])]
+    if not digits:
+        return start
+    links = list(_RESULT.finditer(text, start + digits[0], start + digits[-1] + 1))
+    return links[-1].end() if links else start

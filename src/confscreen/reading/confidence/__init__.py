@@ -1,0 +1,1 @@
+"""Finding the stated confidence in a reply."""

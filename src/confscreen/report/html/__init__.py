@@ -1,0 +1,1 @@
+"""The report and the brief, as pages that need no network."""

@@ -1,0 +1,1 @@
+"""The CSV, JSON, Markdown and LaTeX files."""

@@ -1,0 +1,241 @@
+"""The decision in words that need no statistics. The brief, the report and the terminal all use them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import isnan
+
+from confscreen.analysis.choosing.best_model import Contender, Contest
+from confscreen.analysis.weak_groups import failing_groups
+from confscreen.certify.abstention import Abstention
+from confscreen.config.settings import Settings
+from confscreen.errors import one_line
+from confscreen.report.text.decision_table import DecisionRow, decision_row, group_names
+from confscreen.report.text.grading_warning import grading_warning
+from confscreen.report.text.phrases import (
+    has_no_prompt,
+    rate_text,
+    share_text,
+    short,
+    some_of,
+    system_text,
+    threshold_value,
+    weak_groups,
+)
+from confscreen.stats.terms import Verdict
+
+CONFIRM = "A model picked for that may have been lucky, so confirm it on new items with `confscreen check`."
+UNSETTLED = "the screen has not settled whether the signal tells right answers from wrong."
+
+
+@dataclass(frozen=True)
+class DecisionText:
+    headline: str
+    found: bool  # there is a policy to use
+    points: list[tuple[str, str]]  # each with a label
+    warnings: list[str]
+    next_steps: list[str]
+    rows: list[DecisionRow]
+    by_group: bool
+    method: str
+
+    def lines(self, most_rows: int) -> list[str]:
+        """For a terminal."""
+        rows = [
+            f"{row.group}: {row.model}, {row.system} {row.rule}, answers {row.answers}"
+            if row.contender.promise
+            else f"{row.group}: {row.model}, {row.rule}"
+            for row in self.rows[: most_rows * self.by_group]
+        ]
+        rows += [f"The report has {len(self.rows) - most_rows:,} more."] * (0 < len(rows) < len(self.rows))
+        body = [f"{label}: {text}" for label, text in self.points] + rows
+        body += [f"Note: {text}" for text in self.warnings] + [f"Next: {text}" for text in self.next_steps]
+        return [one_line(self.headline), *(f"  {one_line(line)}" for line in body)]
+
+
+def decision_text(
+    contests: Sequence[Contest], settings: Settings, missing: Sequence[str] = ()
+) -> DecisionText:
+    """`missing` names the cells that are not finished. Policy files are written only once they all are."""
+    partial = [f"This result is partial. Not finished: {some_of(list(map(short, missing)))}."] * bool(missing)
+    if len(contests) > 1:
+        return _of_groups(contests, settings, partial)
+    (contest,) = contests
+    best, promise = contest.best, contest.best.promise
+    model = short(best.advice.model)
+    if promise:
+        headline = (
+            f"{'Use ' + model + ': it' if best.advice.selection.recommended else model} answers "
+            f"{share_text(promise.coverage)} of questions, "
+            f"with at most {rate_text(promise.risk)} of its answers wrong."
+        )
+        points = [("Rule", _rule(best, promise)), ("Promise", _promise(promise))]
+        steps = [_deploy(best)] * (not missing)
+        if best.weak:
+            steps.append(f"For a model and a threshold for each group, {_split_by(best)}.")
+    else:
+        who = "No model can" if len(contest.contenders) > 1 else f"{model} cannot"
+        if any(other.promise for other in contest.contenders):
+            who = f"{model}, the likeliest model, cannot"
+        headline = f"{who} yet promise at most {rate_text(settings.risk)} wrong answers."
+        points = [("Why", _why_not(best, alone=len(contest.contenders) == 1))]
+        steps = _remedies(contest, settings, has_files=not missing)
+    if promise or (len(best.error) and not isnan(best.advice.tokens[best.advice.best])):
+        points.append(("Cost", _cost(best)))
+    return DecisionText(
+        headline=headline,
+        found=bool(promise),
+        points=points,
+        warnings=partial + _warnings(best),
+        next_steps=steps,
+        rows=[decision_row("", contender) for contender in contest.contenders],
+        by_group=False,
+        method=_method(contests),
+    )
+
+
+def _of_groups(contests: Sequence[Contest], settings: Settings, partial: list[str]) -> DecisionText:
+    rows = [
+        decision_row(name, contest.best)
+        for name, contest in zip(group_names(contests), contests, strict=True)
+    ]
+    rows.sort(key=lambda row: not row.contender.promise)
+    kept = [row for row in rows if row.contender.promise]
+    count = f"all {len(rows):,}" if len(kept) == len(rows) else f"{len(kept) or 'none'} of {len(rows):,}"
+    unsettled = [row.group for row in kept if not row.contender.advice.selection.recommended]
+    hiding = [row for row in kept if row.contender.weak]
+    warnings = [f"{row.group}: {weak_groups(row.contender.weak)}" for row in hiding[:1]]
+    if len(hiding) > 1:
+        warnings[0] += f" The report has the like for {len(hiding) - 1:,} more."
+    if unsettled:
+        warnings.append(f"In {some_of(unsettled)}, the promise holds, but {UNSETTLED}")
+    if fragile := [row.group for row in kept if grading_warning(row.contender.result)]:
+        warnings.append(f"In {some_of(fragile)}, doubtful grades could change the verdict. See the report.")
+    steps = [f"Each group has its own policy. {_deploy(row.contender)}" for row in kept[:1] if not partial]
+    if len(kept) < len(rows):
+        steps.append("Where there is no threshold, label more items, accept a higher risk, or pool groups.")
+    if any(not c.best.promise and any(other.promise for other in c.contenders) for c in contests):
+        steps.append(f"The report shows other models that did pass the test there. {CONFIRM}")
+    promise = (
+        f"Each group's promise holds with {rate_text(1 - settings.delta)} confidence by itself, "
+        "for new questions like that group's."
+    )
+    risk = rate_text(settings.risk)
+    return DecisionText(
+        headline=f"In {count} groups, the best model promises at most {risk} wrong answers.",
+        found=bool(kept),
+        points=[("Promise", promise)] * bool(kept),
+        warnings=partial + warnings,
+        next_steps=steps,
+        rows=rows,
+        by_group=True,
+        method=_method(contests),
+    )
+
+
+def _rule(best: Contender, promise: Abstention) -> str:
+    result = best.result
+    prompt = "" if has_no_prompt(best) else f"Ask with the prompt {short(result.cell.condition)}. "
+    meaning = f" ({result.signal.meaning})" if result.signal.meaning else ""
+    side = "or less" if promise.lower_is_surer else "or more"
+    return (
+        f"{prompt}Take the answer when the signal {short(result.signal.name)}{meaning} "
+        f"is {threshold_value(best, promise)} {side}. "
+        f"Otherwise abstain{', which no test question needed' * (promise.coverage == 1)}."
+    )
+
+
+def _promise(promise: Abstention) -> str:
+    return (
+        f"It holds with {rate_text(1 - promise.delta)} confidence, for new questions like these. "
+        f"Of {promise.n:,} test questions it answered {promise.n_answered:,}, "
+        f"and {promise.error:.1%} of those wrongly."
+    )
+
+
+def _cost(best: Contender) -> str:
+    tokens = best.advice.tokens[best.advice.best]
+    if isnan(tokens):
+        return "Not known, since these results have no token counts."
+    replies = "over several replies" if best.result.signal.follow_ups else "in one reply"
+    return f"About {tokens:,.0f} tokens a question, {replies}, with the prompt counted."
+
+
+def _why_not(best: Contender, *, alone: bool) -> str:
+    advice, result = best.advice, best.result
+    system = f"{short(advice.model)} with {system_text(best)}"
+    start = f"Its best signal is {system_text(best)}." if alone else f"The best is {system}."
+    if alone and len(advice.signals) == 1:
+        start = ""
+    if not advice.menu:
+        reason = result.screen.reason if result.screen.verdict is Verdict.STOP else "It fails the screen."
+        return (
+            f"{start} On the test questions, the signal gives no sound basis for abstaining. {reason}".strip()
+        )
+    if not len(best.error):
+        few = "Too few test questions have both a graded answer and a value of the signal."
+        return f"{start} {few if result.screen.n else result.screen.reason}".strip()
+    within = (best.error <= advice.menu.asked.risk).nonzero()[0]
+    lowest = within[-1] if len(within) else best.error.argmin()
+    seen = (
+        f"At best it answered {share_text(best.coverage[lowest])} of the {advice.selection.n_held_out:,} "
+        f"test questions with {best.error[lowest]:.0%} wrong"
+    )
+    close = ", but that could be luck" * bool(len(within))
+    return f"{start} {seen}{close}.".strip()
+
+
+def _remedies(contest: Contest, settings: Settings, *, has_files: bool) -> list[str]:
+    best, menu, steps = contest.best, contest.best.advice.menu, []
+    if menu and menu.offers:
+        offer = menu.offers[0]
+        use = f" Load {_file(best)} with risk {offer.risk:g}." * has_files
+        steps.append(
+            f"Accept more risk: {short(best.advice.model)} can answer {share_text(offer.coverage)} "
+            f"of questions with at most {rate_text(offer.risk)} wrong.{use} "
+            f"{weak_groups(failing_groups(best.result, offer))}".strip()
+        )
+    if menu and menu.more_items:
+        steps.append(
+            f"Label about {menu.more_items:,} more items, and {rate_text(settings.risk)} may be in reach."
+        )
+    elif not len(best.error) and best.result.screen.next_step:
+        steps.append(best.result.screen.next_step)
+    elif menu and not len(best.error):
+        steps.append("Label more items.")
+    else:
+        steps.append("Try a more accurate model or another signal. More items alone may not help.")
+    if others := [short(other.advice.model) for other in contest.contenders if other.promise]:
+        steps.append(f"{some_of(others)} did pass the test. {CONFIRM}")
+    return steps
+
+
+def _deploy(best: Contender) -> str:
+    if best.result.cell.origin:
+        return f"Load {_file(best)} with `confscreen.Policy.load`, and give each value to its `decide`."
+    return f"Put new questions to {_file(best)} with `confscreen ask`."
+
+
+def _file(best: Contender) -> str:
+    return f"policies/{best.advice.policy}"
+
+
+def _split_by(best: Contender) -> str:
+    column = short(best.weak[0].column)
+    return f"split the results with `--by {column}`, or `by` in a study's config"
+
+
+def _warnings(best: Contender) -> list[str]:
+    if not best.promise:
+        return []
+    unsettled = f"The promise holds, but {UNSETTLED}" * (not best.advice.selection.recommended)
+    fragile = "Grading errors could change this. See the report." * bool(grading_warning(best.result))
+    return list(filter(None, [weak_groups(best.weak), unsettled, fragile]))
+
+
+def _method(contests: Sequence[Contest]) -> str:
+    rivals = max(len(contest.contenders) for contest in contests)
+    picked = f"The best of {rivals:,} models and its signal were" if rivals > 1 else "The signal was"
+    return (
+        f"{picked} chosen on one half of the questions. The threshold was tested on the other half, "
+        "so trying many does not flatter the result."
+    )

@@ -1,0 +1,58 @@
+"""The rows of the decision's table."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import isnan
+
+from confscreen.analysis.choosing.best_model import Contender, Contest
+from confscreen.ingest.results.groups import group_label
+from confscreen.report.text.numbers import DASH
+from confscreen.report.text.phrases import rate_text, share_text, short, system_text, threshold_text
+
+
+@dataclass(frozen=True)
+class DecisionRow:
+    """A model or, where there are several groups, a group's best model."""
+
+    group: str
+    model: str
+    system: str
+    rule: str  # the threshold, or why there is none
+    answers: str
+    at_most: str
+    cost: str
+    contender: Contender
+
+
+def decision_row(group: str, contender: Contender) -> DecisionRow:
+    advice, promise = contender.advice, contender.promise
+    offer = promise or (advice.menu.offers[0] if advice.menu and advice.menu.offers else None)
+    if not promise:
+        rule = "no threshold" if advice.menu else "signal fails"
+    else:
+        rule = threshold_text(contender, promise)
+    tokens = advice.tokens[advice.best]
+    return DecisionRow(
+        group=group,
+        model=short(advice.model),
+        system=system_text(contender),
+        rule=rule,
+        answers=share_text(offer.coverage) if offer else DASH,
+        at_most=rate_text(offer.risk) if offer else DASH,
+        cost=DASH if isnan(tokens) else f"{tokens:,.0f}",
+        contender=contender,
+    )
+
+
+def group_names(contests: Sequence[Contest]) -> list[str]:
+    """Items that no column tells apart are named by their file or benchmark."""
+    cells = [contest.best.result.cell for contest in contests]
+    names = [", ".join(group_label(*pair) for pair in cell.group.items()) for cell in cells]
+    for more in ([c.origin.file if c.origin else c.benchmark for c in cells], [c.condition for c in cells]):
+        counts = Counter(names)
+        names = [
+            name if name and counts[name] == 1 else ", ".join(filter(None, [name, extra]))
+            for name, extra in zip(names, more, strict=True)
+        ]
+    return list(map(short, names))

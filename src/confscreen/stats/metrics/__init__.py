@@ -1,0 +1,1 @@
+"""Stage B, and the other measures of a signal."""

@@ -1,0 +1,1 @@
+"""Stage A: whether a confidence signal can be interpreted at all."""
