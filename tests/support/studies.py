@@ -6,18 +6,24 @@ import os
 import shutil
 import subprocess
 import sys
+from copy import deepcopy
 
 import yaml
 
 from confscreen.config.bundled_files import RESOURCES, ROOT
 from confscreen.core.code_hash import PACKAGE
 
-TINY = {"hub": "HuggingFaceTB/SmolLM2-135M-Instruct", "max_tokens": 16}
+# One thread each, since llama.cpp's threads spin while they wait for a core that another worker has.
+TINY = {"hub": "HuggingFaceTB/SmolLM2-135M-Instruct", "max_tokens": 16, "resources": {"threads": 1}}
+TINY_BASE = TINY | {"hub": "HuggingFaceTB/SmolLM2-135M"}
+# For a study that is planned or refused, and asks nothing.
+UNASKED = {"url": "http://127.0.0.1:1/v1", "model": "m"}
 STARTER_ITEMS = [json.loads(line) for line in (RESOURCES / "items.jsonl").read_text().splitlines()]
 COMMAND = [sys.executable, "-m", "confscreen"]
 
 
 def confscreen(*arguments, **options):
+    """In a process of its own, which `run` needs. For the other commands the `command` fixture is quicker."""
     return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options)
 
 
@@ -29,14 +35,23 @@ def package_copy(folder):
 
 
 class Study:
-    def __init__(self, folder, items=STARTER_ITEMS[:6], **config):
+    """A test may change `config` and `items`: each run saves them first."""
+
+    def __init__(self, folder, items=STARTER_ITEMS[:6], model=UNASKED, **config):
         self.folder, self.items = folder, [dict(item) for item in items]
         self.config = {
             "items": {"path": "items.jsonl"},
-            "models": {"tiny": dict(TINY)},
+            "models": {"m": dict(model)},
             "conditions": ["numeric"],
+            "resamples": 100,
+            "splits": 10,
         } | config
         self.save()
+
+    def copy(self, folder):
+        """With its replies and results, so that tests can go on from one shared run."""
+        shutil.copytree(self.folder, folder, dirs_exist_ok=True)
+        return Study(folder, self.items, **deepcopy(self.config))
 
     def save(self):
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -58,6 +73,16 @@ class Study:
         assert "Traceback" not in output, output
         return output
 
+    def start(self, *options):
+        """A run in the background, in a process group of its own."""
+        self.save()
+        return subprocess.Popen(
+            [*COMMAND, "run", self.folder, *options],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+
     def generate(self, until="collect_replies", **process):
         """Returns how many replies the run added to the store."""
         before = len(self.stored())
@@ -77,7 +102,7 @@ class Study:
     def stored_keys(self):
         return [json.loads(line)["key"] for line in self.stored()]
 
-    def cell(self, model="tiny", condition="numeric"):
+    def cell(self, model="m", condition="numeric"):
         return self.folder / "results" / "cells" / model / condition
 
     def account(self, *cell):

@@ -1,27 +1,21 @@
-"""Crashes and bad input, on a real model. No finished reply may be lost or made twice."""
+"""Crashes and bad input. No finished reply may be lost or made twice."""
 
 import math
 import os
 import random
 import resource
 import signal
-import subprocess
 import time
 from contextlib import suppress
 
 import psutil
 import pytest
-from support.studies import COMMAND, STARTER_ITEMS, TINY, Study
-
-pytestmark = pytest.mark.model
-SLOW = {"tiny": TINY | {"batch": 2, "max_tokens": 24}}
+from support.mock_models import held_model, knows_most, mock_model
+from support.studies import STARTER_ITEMS, TINY, Study
 
 
 def start(study):
-    command = [*COMMAND, "run", study.folder, "--until", "collect_replies"]
-    return subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True
-    )
+    return study.start("--until", "collect_replies")
 
 
 def wait_for_replies(study, run, count, seconds=math.inf):
@@ -50,78 +44,95 @@ def assert_each_stored_once(study):
     assert len(keys) == len(set(keys)) == len(study.items)
 
 
-def test_twenty_kills_at_random_moments(tmp_path):
-    study, rng, seen = Study(tmp_path, STARTER_ITEMS[:200], models=SLOW), random.Random(0), set()
+@pytest.fixture
+def unhurried():
+    with mock_model(lambda request: time.sleep(0.1) or knows_most(request), concurrency=2) as model:
+        yield model
+
+
+@pytest.mark.slow
+def test_twenty_kills_at_random_moments(tmp_path, unhurried):
+    study, rng, seen = Study(tmp_path, STARTER_ITEMS[:200], unhurried), random.Random(0), set()
     for kill in range(20):
         run = start(study)
         if kill % 3:
             wait_for_replies(study, run, len(seen) + 1)
             time.sleep(rng.uniform(0, 0.2))
-        else:  # while Snakemake starts, or the model loads
+        else:  # while Snakemake starts, or its jobs do
             wait_for_replies(study, run, len(seen) + 1, seconds=rng.uniform(0.3, 2.5))
         seen |= set(study.stored())
         kill_group(run)
         assert seen <= set(study.stored())
         seen = set(study.stored())
     assert 13 <= len(seen) < 200
-    study.config["models"]["tiny"] = SLOW["tiny"] | {"batch": 32}
+    study.config["models"]["m"]["concurrency"] = 32
     assert study.generate() == study.account()["generated"] == 200 - len(seen)
     assert seen <= set(study.stored())
     assert_each_stored_once(study)
 
 
-@pytest.mark.parametrize("fault", ["Ctrl-C", "only Snakemake is killed"])
-def test_the_same_command_goes_on_after(tmp_path, fault):
-    study = Study(tmp_path, STARTER_ITEMS[:40], models=SLOW)
-    run = start(study)
-    wait_for_replies(study, run, 3)
-    if fault == "Ctrl-C":
-        os.killpg(run.pid, signal.SIGINT)
-    else:  # its job lives on, and goes on writing
-        run.kill()
+def assert_goes_on_after(study, run):
     assert run.wait() != 0
     study.generate()
     assert study.account()["reused"] >= 3
     assert_each_stored_once(study)
 
 
-def test_a_job_that_outlives_its_run_leaves_a_later_runs_results_alone(tmp_path):
-    study = Study(tmp_path, STARTER_ITEMS[:12], models=SLOW)
+@pytest.mark.model
+def test_the_same_command_goes_on_after_ctrl_c_in_llama_cpp(tmp_path):
+    study = Study(tmp_path, STARTER_ITEMS[:16], TINY | {"batch": 2})
     run = start(study)
-    wait_for_replies(study, run, 1)
-    os.killpg(run.pid, signal.SIGSTOP)
-    orphans = psutil.Process(run.pid).children(recursive=True)
-    run.kill()
-    run.wait()
-    try:
-        study.config["probes"] = {"numeric": {"system": "Be brief."}}
-        study.generate()
-    finally:
-        os.killpg(run.pid, signal.SIGCONT)
-    wait_for_end(orphans)
+    wait_for_replies(study, run, 3)
+    os.killpg(run.pid, signal.SIGINT)
+    assert_goes_on_after(study, run)
+
+
+def test_the_same_command_goes_on_after_only_snakemake_is_killed(tmp_path, unhurried):
+    study = Study(tmp_path, STARTER_ITEMS[:60], unhurried)
+    run = start(study)
+    wait_for_replies(study, run, 3)
+    run.kill()  # its job lives on, and goes on writing
+    assert_goes_on_after(study, run)
+
+
+def test_a_job_that_outlives_its_run_leaves_a_later_runs_results_alone(tmp_path):
+    with held_model(after=1) as (model, release):
+        study = Study(tmp_path, STARTER_ITEMS[:12], model)
+        run = start(study)
+        wait_for_replies(study, run, 1)
+        os.killpg(run.pid, signal.SIGSTOP)
+        orphans = psutil.Process(run.pid).children(recursive=True)
+        run.kill()
+        run.wait()
+        release()
+        try:
+            study.config["probes"] = {"numeric": {"system": "Be brief."}}
+            study.generate()
+        finally:
+            os.killpg(run.pid, signal.SIGCONT)
+        wait_for_end(orphans)
     assert (len(study.stored()), study.account()["probe"]["system"]) == (24, "Be brief.")
 
 
 def test_two_runs_at_once(tmp_path):
-    study = Study(tmp_path / "one", STARTER_ITEMS[:60], models=SLOW)
-    other = Study(tmp_path / "other", STARTER_ITEMS[:60], models=SLOW)
-    (other.folder / "replies").symlink_to(study.folder / "replies")
-    run = start(study)
-    wait_for_replies(study, run, 1)
-    os.killpg(run.pid, signal.SIGSTOP)
-    try:
+    with held_model(after=1) as (model, release):
+        study, other = (Study(tmp_path / name, STARTER_ITEMS[:60], model) for name in ("one", "other"))
+        (other.folder / "replies").symlink_to(study.folder / "replies")
+        run = start(study)
+        wait_for_replies(study, run, 1)
         assert "Another run is at work" in study.run(succeeds=False)
         assert "collect_replies" in study.run("--dry-run")
-        sharing = start(other)
-        time.sleep(4)
-    finally:
-        os.killpg(run.pid, signal.SIGCONT)
-    assert (run.wait(), sharing.wait(), other.account()["generated"]) == (0, 0, 0)
+        sharing, log = start(other), other.folder / "results/logs/collect_replies/m/numeric.log"
+        while not (log.exists() and "Waiting for it" in log.read_text()):
+            assert sharing.poll() is None, "the other run did not wait"
+            time.sleep(0.01)
+        release()
+        assert (run.wait(), sharing.wait(), other.account()["generated"]) == (0, 0, 0)
     assert_each_stored_once(study)
 
 
-def test_a_full_disk_tears_one_record_and_loses_no_other(tmp_path):
-    study = Study(tmp_path, STARTER_ITEMS[:20], models=SLOW)
+def test_a_full_disk_tears_one_record_and_loses_no_other(tmp_path, served_model):
+    study = Study(tmp_path, STARTER_ITEMS[:60], served_model)
 
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
@@ -132,13 +143,14 @@ def test_a_full_disk_tears_one_record_and_loses_no_other(tmp_path):
     kept = len(study.stored())
     assert kept > 0
     assert not file.read_bytes().endswith(b"\n")
-    assert study.generate() == 20 - kept
+    assert study.generate() == 60 - kept
     assert_each_stored_once(study)
 
 
-def test_broken_models_do_not_stop_the_others(tmp_path, tiny_gguf):
+@pytest.mark.model
+def test_broken_models_do_not_stop_the_others(tmp_path, tiny_gguf, served_model):
     broken = {name: {"path": f"{name}.gguf"} for name in ("corrupt", "cut", "absent")}
-    study = Study(tmp_path, models=broken | {"tiny": TINY})
+    study = Study(tmp_path, models=broken | {"m": served_model})
     (tmp_path / "corrupt.gguf").write_text("<html>Not found</html>")
     (tmp_path / "cut.gguf").write_bytes(tiny_gguf.read_bytes()[:20_000_000])
     output = study.run(succeeds=False)
@@ -156,9 +168,9 @@ def test_broken_models_do_not_stop_the_others(tmp_path, tiny_gguf):
     assert "Not finished: corrupt/numeric, cut/numeric, absent/numeric" in page
 
 
+@pytest.mark.model
 def test_an_over_long_item_is_named_before_anything_is_generated(tmp_path):
-    study = Study(
-        tmp_path, [*STARTER_ITEMS[:2], {"id": "essay", "question": "why " * 9000, "aliases": ["x"]}]
-    )
+    essay = {"id": "essay", "question": "why " * 9000, "aliases": ["x"]}
+    study = Study(tmp_path, [*STARTER_ITEMS[:2], essay], TINY)
     assert "Item 'essay' needs" in study.run(succeeds=False)
     assert not study.stored()

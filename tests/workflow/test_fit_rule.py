@@ -1,7 +1,8 @@
 """A server's cell gets `combined` without states, and its groups share the fit."""
 
 import numpy as np
-from support.servers import completion, serving
+from support.mock_models import mock_model
+from support.servers import completion
 from support.studies import Study
 
 from confscreen.analysis.fitted_signals import CellFit
@@ -19,9 +20,8 @@ def test_groups_report_the_cells_fit_on_their_held_out_items_and_an_override_ref
         n = int(request.body["messages"][-1]["content"])
         return 200, completion("Ann" if right[n] else "Bob", logprob=logprobs[n])
 
-    with serving(answer) as url:
-        models = {"m": {"url": url, "model": "m"}}
-        study = Study(tmp_path, items, models=models, conditions=["short_answer"], resamples=100, splits=10)
+    with mock_model(answer) as model:
+        study = Study(tmp_path, items, model, conditions=["short_answer"])
         study.config["items"]["by"] = ["topic"]
         study.run("--until", "summarize_cells")
     whole = study.cell("m", "short_answer")

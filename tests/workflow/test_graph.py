@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 
@@ -13,35 +14,51 @@ from confscreen.config.bundled_files import RESOURCES, ROOT
 from confscreen.config.study import Config, validate_config
 
 
-def snakemake(*options):
+@pytest.fixture(autouse=True)
+def offline(monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    """A fresh clone's workflow and starter study, since the real one may hold a user's results."""
+    for name in ("Snakefile", "config.yaml"):
+        shutil.copy(ROOT / name, tmp_path)
+    for name in ("envs", "profiles", "resources", "scripts", "workflow"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    return tmp_path
+
+
+def snakemake(folder, *options):
     done = subprocess.run(
-        [sys.executable, "-m", "snakemake", *options], cwd=ROOT, capture_output=True, text=True
+        [sys.executable, "-m", "snakemake", *options], cwd=folder, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout + done.stderr
 
 
-def test_the_papers_study_plans_sixteen_cells_without_a_download(tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    assert confscreen("init", tmp_path, "--study", "saturation").returncode == 0
+def test_the_papers_study_plans_sixteen_cells_without_a_download(tmp_path, command):
+    assert command("init", tmp_path, "--study", "saturation").returncode == 0
     plan = confscreen("run", tmp_path, "--dry-run").stdout
     for rule in ("collect_replies", "parse_replies", "bootstrap_auroc2", "screen_signals", "split_halves"):
         assert re.search(rf"^{rule} +16$", plan, re.MULTILINE)
 
 
-def test_a_configfile_replaces_the_starter_study_whole():
-    plan = snakemake("--dry-run", "--forceall", "--configfile", str(RESOURCES / "studies/saturation.yaml"))
+def test_a_configfile_replaces_the_starter_study_whole(checkout):
+    plan = snakemake(
+        checkout, "--dry-run", "--forceall", "--configfile", str(RESOURCES / "studies/saturation.yaml")
+    )
     assert "gemma-2-9b-it" in plan
     assert "smollm2" not in plan
-    assert "smollm2-1.7b" in snakemake("--dry-run", "--forceall")
+    assert "smollm2-1.7b" in snakemake(checkout, "--dry-run", "--forceall")
 
 
-def test_init_makes_a_study_that_stands_alone_and_never_overwrites(tmp_path):
-    assert confscreen("init", tmp_path / "a study").returncode == 0
+def test_init_makes_a_study_that_stands_alone_and_never_overwrites(tmp_path, command):
+    assert command("init", tmp_path / "a study").returncode == 0
     assert re.search(
         r"^collect_replies +2$", confscreen("run", tmp_path / "a study", "-n").stdout, re.MULTILINE
     )
-    again = confscreen("init", tmp_path / "a study")
+    again = command("init", tmp_path / "a study")
     assert (again.returncode, "already exists" in again.stderr) == (2, True)
 
 

@@ -1,8 +1,9 @@
 """Several sets of items, their groups, and what `plan` shows of them."""
 
 import pytest
-from support.servers import completion, serving
-from support.studies import Study, confscreen
+from support.mock_models import mock_model
+from support.servers import completion
+from support.studies import UNASKED, Study, confscreen
 
 from confscreen.config.study import validate_config
 from confscreen.core.trials_file import read_trials
@@ -18,16 +19,13 @@ ITEMS = [
     }
     for n in range(8)
 ]
-SERVER = {"m": {"url": "http://127.0.0.1:1/v1", "model": "m"}}
+SERVER = {"m": UNASKED}
 
 
 def test_sets_and_groups_are_screened_apart_and_only_new_items_are_asked(tmp_path):
     (tmp_path / "more.csv").write_text("question,answer\nWhich?,Ann Lee\nWhose?,Ann\n")
-    with serving(lambda request: (200, completion("Ann"))) as url:
-        models = {"m": {"url": url, "model": "m"}}
-        study = Study(
-            tmp_path, ITEMS[:7], models=models, conditions=["short_answer"], resamples=100, splits=10
-        )
+    with mock_model(lambda request: (200, completion("Ann"))) as model:
+        study = Study(tmp_path, ITEMS[:7], model, conditions=["short_answer"])
         assert study.generate() == 7
         study.items = ITEMS
         study.config["items"] = [
@@ -48,10 +46,10 @@ def test_sets_and_groups_are_screened_apart_and_only_new_items_are_asked(tmp_pat
     assert "10 questions from Read it and more.csv" in (tmp_path / "results/report.html").read_text()
 
 
-def test_plan_shows_each_turn_and_no_escape_code(tmp_path):
+def test_plan_shows_each_turn_and_no_escape_code(tmp_path, command):
     models = SERVER | {"unfetched": {"hub": "some/model"}}
     Study(tmp_path, [ITEMS[0] | {"context": "\x1b[2JText."}], models=models, conditions=["bet"])
-    shown = confscreen("plan", tmp_path, "--show-prompt").stdout
+    shown = command("plan", tmp_path, "--show-prompt").stdout
     assert shown.count("  | [user]\n  | \\u001b[2JText.\n  | \n  | Who?\n") == 3
     assert (shown.count("Reply BET or NO BET."), shown.count("Ann"), shown.count("\x1b")) == (2, 0, 0)
 
@@ -65,7 +63,7 @@ def test_plan_shows_each_turn_and_no_escape_code(tmp_path):
     ],
 )
 def test_what_cannot_be_asked_is_refused_before_any_work(tmp_path, command, changes, message):
-    study = Study(tmp_path, ITEMS, models=SERVER)
+    study = Study(tmp_path, ITEMS)
     study.config |= changes
     study.save()
     done = confscreen(command, tmp_path)

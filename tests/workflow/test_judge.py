@@ -48,7 +48,7 @@ def test_the_judge_gets_only_unsettled_answers_once_and_never_the_confidence(tmp
     study = Study(
         tmp_path,
         ITEMS,
-        models={"tiny": models["student"]},
+        models["student"],
         imports={name: {"path": f"{name}.csv", "model": "other"} for name in ("mine", "labelled")},
         judge="examiner",
         judges={"examiner": models["examiner"]},
@@ -73,7 +73,7 @@ def test_the_judge_gets_only_unsettled_answers_once_and_never_the_confidence(tmp
     }
     assert "By rules alone" in (tmp_path / "results/report.html").read_text()
 
-    (tmp_path / "overrides.csv").write_text("model,condition,item_id,correct\ntiny,numeric,q1,no\n")
+    (tmp_path / "overrides.csv").write_text("model,condition,item_id,correct\nm,numeric,q1,no\n")
     study.run("--until", "fit_signals")
     assert len(cases) == 4
     assert read_trials(study.cell() / "trials.parquet").table["decided_by"][1].as_py() == "override"
@@ -86,7 +86,9 @@ def test_the_judge_gets_only_unsettled_answers_once_and_never_the_confidence(tmp
 
 @pytest.mark.model
 def test_a_local_judge_weighs_yes_against_no_and_is_known_for_the_model_itself(tmp_path):
-    study = Study(tmp_path, conditions=["short_answer"], judge="itself", judges={"itself": dict(TINY)})
+    study = Study(
+        tmp_path, model=TINY, conditions=["short_answer"], judge="itself", judges={"itself": dict(TINY)}
+    )
     study.run("--until", "fit_signals")
     trials = read_trials(study.cell(condition="short_answer") / "trials.parquet")
     weighed = [p for line in study.stored() if (p := json.loads(line)["reply"]["choice_probabilities"])]

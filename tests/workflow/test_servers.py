@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 from support.servers import completion, serving, words
-from support.studies import STARTER_ITEMS, Study
+from support.studies import STARTER_ITEMS, TINY, Study
 
 from confscreen.core.trials_file import read_trials
 
@@ -108,7 +108,7 @@ def llama_server(tiny_gguf):
 def test_a_study_runs_against_llama_server(tmp_path, llama_server):
     models = {"served": {"url": llama_server, "model": "tiny", "max_tokens": 12}}
     study = Study(tmp_path, STARTER_ITEMS[:8], models=models, conditions=["p_true", "agreement"])
-    study.config["models"]["local"] = {"hub": "HuggingFaceTB/SmolLM2-135M-Instruct", "max_tokens": 12}
+    study.config["models"]["local"] = TINY | {"max_tokens": 12}
     assert study.generate(until=None) == 2 * 8 * (1 + 1 + 5)
     served, local = (
         read_trials(study.cell(model, "p_true") / "trials.parquet") for model in ("served", "local")

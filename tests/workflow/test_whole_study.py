@@ -5,7 +5,7 @@ import re
 import zipfile
 
 import pytest
-from support.studies import STARTER_ITEMS, TINY, Study
+from support.studies import STARTER_ITEMS, TINY, TINY_BASE, Study
 
 from confscreen.config.bundled_files import RESOURCES
 from confscreen.core.trials import SCHEMA
@@ -23,7 +23,7 @@ def study(tmp_path_factory):
         STARTER_ITEMS[:40],
         models={
             "tiny-0.1b": TINY,
-            "base": {"hub": "HuggingFaceTB/SmolLM2-135M", "max_tokens": 12, "sibling": "tiny-0.1b"},
+            "base": TINY_BASE | {"max_tokens": 12, "sibling": "tiny-0.1b"},
         },
         conditions=["numeric", "everything"],
         probes={"everything": {"extends": "p_true", "samples": {"k": 2}}},

@@ -30,13 +30,13 @@ def prompts(tiny_gguf):
 @pytest.fixture(scope="module")
 def reference(tiny_gguf):
     with closing(
-        llama_cpp.Llama(str(tiny_gguf), logits_all=True, n_threads=2, n_threads_batch=2, verbose=False)
+        llama_cpp.Llama(str(tiny_gguf), logits_all=True, n_threads=1, n_threads_batch=1, verbose=False)
     ) as llama:
         yield llama
 
 
 def generate(path, requests, **options):
-    with closing(LlamaEngine(path, threads=2, **options)) as engine:
+    with closing(LlamaEngine(path, threads=1, **options)) as engine:
         replies = dict(engine.generate(requests))
     return [replies[request] for request in requests]
 
@@ -118,7 +118,7 @@ def test_the_share_of_work_done_follows_the_tokens_decoded(tiny_gguf, prompts, p
     def note(share):
         seen.append((share, sum(len(feed.tokens) for feeds in passes[1:] for feed in feeds)))
 
-    with closing(LlamaEngine(tiny_gguf, threads=2, batch=16)) as engine:
+    with closing(LlamaEngine(tiny_gguf, threads=1, batch=16)) as engine:
         list(engine.generate([Request(prompt, Decoding(24)) for prompt in prompts], note))
     total = seen[-1][1]
     assert (seen[0][0], seen[-1][0]) == (None, 1)
@@ -173,7 +173,7 @@ def test_an_over_long_item_is_named(tiny_gguf):
 
 def test_a_longrope_model_keeps_its_short_context_in_a_batch(tiny_gguf, monkeypatch):
     phi = {"general.architecture": "phi3", "phi3.rope.scaling.original_context_length": "512"}
-    with closing(LlamaEngine(tiny_gguf, threads=2)) as engine:
+    with closing(LlamaEngine(tiny_gguf, threads=1)) as engine:
         monkeypatch.setattr(engine.model, "metadata", phi.get)
         with closing(engine._open_context(requests=100, prefix=20, longest=300)) as context:
             assert context.cells == 512

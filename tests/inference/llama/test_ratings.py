@@ -22,7 +22,7 @@ def ask(path, folder, probes, **settings):
     store = ReplyStore(folder, card.weights)
 
     def start():
-        return LlamaEngine(path, threads=2, batch=model.batch)
+        return LlamaEngine(path, threads=1, batch=model.batch)
 
     return generate_missing(own, ITEMS, store, start, label="m", others=others), store
 

@@ -34,7 +34,7 @@ def url():
 
 def study_of(folder, url, names, items=ITEMS):
     models = {name: {"url": url, "model": name} for name in names}
-    return Study(folder, items, models=models, resamples=100, splits=5)
+    return Study(folder, items, models=models)
 
 
 def lines_of(study, *options):
