@@ -1,6 +1,6 @@
 from confscreen.pipeline.cells_and_params import cell_folder
 from confscreen.pipeline.start_and_end import begin_run, end_run, guard_results, open_study
-from confscreen.pipeline.input_cache import import_state, items_format, script_hash
+from confscreen.pipeline.input_cache import import_state, items_format, items_reader, script_hash
 
 study = open_study(workflow, config)
 

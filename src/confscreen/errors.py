@@ -20,3 +20,7 @@ class UserError(ValueError):
 
     def __init__(self, message: str) -> None:
         super().__init__(one_line(message))
+
+
+class NotDownloadedError(UserError):
+    """A file is not on this machine, and the caller asked for no download."""

@@ -11,9 +11,11 @@ from scipy.special import ndtr
 from support.samples import simulate, small_samples
 
 from confscreen.certify.abstention import abstention
+from confscreen.stats.counts import Counts
 from confscreen.stats.metrics import auroc
 from confscreen.stats.metrics.auroc import auroc2, auroc2_difference
 from confscreen.stats.metrics.stage_b import stage_b
+from confscreen.stats.screen.permutation_test import approximate_p
 from confscreen.stats.screen.stability import stability
 from confscreen.stats.screen.stage_a import screen
 from confscreen.stats.terms import Kind
@@ -57,6 +59,12 @@ def test_copies_of_a_trial_add_nothing_to_the_screen(truth, decimals):
     assert astuple(often.auroc2) == pytest.approx(astuple(once.auroc2), abs=0.008)
     assert "900 trials come from 150 items" in often.reason
     assert often.tier == screen(*copies(sample)[:2], kind=KIND, n_resamples=1).tier
+
+
+def test_a_rounding_error_does_not_move_the_p_of_untied_ranks():
+    counts = Counts.of(*simulate(150, 0.5, decimals=None))
+    found = [float(approximate_p(counts.right * (1 + ulps * 2e-16), counts.wrong)) for ulps in range(-4, 5)]
+    assert found == pytest.approx([found[4]] * 9, rel=1e-9)
 
 
 def test_copies_add_nothing_to_later_metrics():

@@ -11,7 +11,7 @@ rule prepare_items:
     params:
         questions=lambda w: study.items(w.get("set")),
         file=lambda w: study.items_state(w.get("set")),
-        code=script_hash("prepare_items"),
+        code=items_reader(),
     script:
         "../../scripts/prepare_items.py"
 

@@ -88,6 +88,7 @@ rule write_report:
     output:
         report("results/report.html", category="Report"),
         report("results/brief.html", category="Report"),
+        "results/.decision.txt",
     log:
         "results/logs/write_report.log",
     localrule: True

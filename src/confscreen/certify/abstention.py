@@ -86,7 +86,7 @@ def certified(
         sign = "≤" if wording.lower_is_surer else "≥"
         rule = f"Answer when the signal is {sign} {wording.label(threshold, trials.sureness)}"
     else:
-        rule = "No abstention is needed" + " among the usable trials" * (coverage < 1)
+        rule = "No abstention is needed" + (" among the usable trials" if coverage < 1 else "")
     return Abstention(
         threshold=wording.stated(threshold),
         coverage=coverage,

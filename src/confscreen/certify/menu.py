@@ -15,6 +15,7 @@ from scipy.special import expit, ndtr, ndtri
 from confscreen.certify.abstention import Abstention, certified, no_threshold
 from confscreen.certify.answering import Answerable, Answered, binomial_cdf, error_bound
 from confscreen.stats.counts import Floats
+from confscreen.stats.regression import fit_logistic
 from confscreen.stats.threshold_labels import AS_GIVEN, Wording
 
 RISKS = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5)
@@ -62,10 +63,12 @@ def certify_menu(
     for rung, level in levels.items():
         start = outlook.start(rung)
         run = int(np.cumprod(binomial_cdf(errors[start:], answered[start:], rung) <= level).sum())
-        passed += [(rung, start + run - 1, level)] * bool(run)
+        if run:
+            passed.append((rung, start + run - 1, level))
     safest = outlook.safest(last_level)
     bound = ceil(100 * error_bound(errors[safest], answered[safest], last_level)) / 100
-    passed += [(bound, safest, last_level)] * (bound < 1)
+    if bound < 1:
+        passed.append((bound, safest, last_level))
 
     # A threshold that keeps a lower risk keeps a higher one too.
     offers, best = {}, None
@@ -128,11 +131,7 @@ def _smoothed_error(seen: Answered) -> Floats:
     items, wrong = np.diff(seen.items, prepend=0), np.diff(seen.wrong, prepend=0)
     score = ndtri((seen.items - items / 2) / seen.items[-1])
     terms = np.column_stack([np.ones_like(score), score, score**2])
-    penalty, weights = np.diag([0.05, 0.5, 100]), np.zeros(3)
-    for _ in range(15):  # Newton's steps
-        rate = expit(terms @ weights)
-        curvature = (terms.T * (items * rate * (1 - rate))) @ terms + penalty
-        weights += np.linalg.solve(curvature, terms.T @ (wrong - items * rate) - penalty @ weights)
+    weights = fit_logistic(terms, wrong / np.maximum(items, 1e-9), items, np.array([0.05, 0.5, 100]))
     smooth = np.cumsum(items * expit(terms @ weights)) / seen.items
     # Where the counts plainly contradict the curve, they are believed.
     rate, slack = seen.wrong / seen.items, np.sqrt(smooth * (1 - smooth) / seen.items)

@@ -36,10 +36,9 @@ def execute(options: Namespace) -> int:
         labelled, has_options = any(item.aliases for item in items), any(item.options for item in items)
         grading = (options.grading or (prompting.grading if trusted else None)) if labelled else None
         terms = f"Promise: {policy.promise}." if policy.promise else f"No promise. {policy.saved.promise}"
-        print(
-            one_line(terms + f" {policy.other_risks}" * bool(policy.menu and not policy.promise)),
-            file=sys.stderr,
-        )
+        if policy.menu and not policy.promise:
+            terms += f" {policy.other_risks}"
+        print(one_line(terms), file=sys.stderr)
         lots = (items[start : start + AT_ONCE] for start in range(0, len(items), AT_ONCE))
         for count, (item, decision) in enumerate(pair for lot in lots for pair in policy.decisions(lot)):
             if options.format == "text":
@@ -79,5 +78,5 @@ def _line(item: Item, decision: Decision, *, numbered: bool) -> str:
         chance = f" (probability of being right: {'over 0.99' if p > 0.99 else format(p, '.2f')})"
     said = f"{decision.answer}{chance}"
     if decision.abstain:
-        said = f"Abstain: {decision.reason}." + f" The model said: {said}" * bool(decision.answer)
+        said = f"Abstain: {decision.reason}." + (f" The model said: {said}" if decision.answer else "")
     return one_line(f"{item.id}: {said}" if numbered else said) + "\n"

@@ -33,16 +33,16 @@ def execute(options: Namespace) -> int:
                 print(f"{name} cannot be planned. {error}")
     width = max((len(cell.model) + len(cell.condition) + 1 for cell in cells), default=0)
     for cell in cells:
-        count = f"{'up to ' * cell.at_most}{cell.to_generate:,} of {cell.needed:,} replies to generate"
+        count = f"{cell.to_generate:,} of {cell.needed:,} replies to generate"
+        if cell.at_most:
+            count = f"up to {count} (weights not fetched yet)"
         if cell.to_retrace:
             count += f", and {cell.to_retrace:,} stored ones to read again for their states"
-        print(
-            f"{f'{cell.model}/{cell.condition}':{width}}  "
-            f"{count}{' (weights not fetched yet)' * cell.at_most}"
-        )
+        print(f"{f'{cell.model}/{cell.condition}':{width}}  {count}")
     total = sum(cell.to_generate for cell in cells)
-    rulings = f", and at most {judged:,} by the judge {config.judge}" * bool(judged)
-    print(f"In all: {'up to ' * any(cell.at_most for cell in cells)}{total:,} replies to generate{rulings}.")
+    bound = "up to " if any(cell.at_most for cell in cells) else ""
+    rulings = f", and at most {judged:,} by the judge {config.judge}" if judged else ""
+    print(f"In all: {bound}{total:,} replies to generate{rulings}.")
     return 0
 
 

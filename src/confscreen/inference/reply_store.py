@@ -23,11 +23,31 @@ NAMED_AT_MOST = 10  # damaged records
 log = logging.getLogger(__name__)
 
 
-class ReplyStore:
-    """The replies of one set of weights. Only their positions are held in memory."""
+class Replies:
+    """Replies in memory alone, as a policy needs them."""
+
+    def __init__(self, weights: str) -> None:
+        self.weights = weights
+        self._replies: dict[str, Reply] = {}
+
+    def missing(self, requests: Iterable[Request], *, quietly: bool = False) -> list[Request]:
+        return [request for request in dict.fromkeys(requests) if self.get(request) is None]
+
+    def listed_keys(self) -> set[str]:
+        return set(self._replies)
+
+    def get(self, request: Request) -> Reply | None:
+        return self._replies.get(request.key(self.weights))
+
+    def add(self, request: Request, reply: Reply) -> None:
+        self._replies[request.key(self.weights)] = reply
+
+
+class ReplyStore(Replies):
+    """The replies of one set of weights, on disk. Only their positions are held in memory."""
 
     def __init__(self, root: Path, weights: str) -> None:
-        self.weights = weights
+        super().__init__(weights)
         self.folder = root / weights[:16]
         self._places: dict[str, tuple[float, Path, int]] = {}
         self._named: set[str] = set()

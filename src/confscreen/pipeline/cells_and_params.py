@@ -92,11 +92,12 @@ class Graph:
         return self.sets[name or next(iter(self.sets))]
 
     def items(self, name: str | None) -> dict[str, Any]:
-        items = self.source(name)
+        name = name or next(iter(self.sets))
         return {
-            "source": items.model_dump(exclude={"grading", "name", "by", "conditions"}),
+            "source": self.sets[name].model_dump(exclude={"grading", "name", "by", "conditions"}),
             "seed": self.config.seed,
-            "needs": vars(self.config.needs(items)),
+            "needs": vars(self.config.needs(self.sets[name])),
+            "kept": [name, self._previews[name].questions],
         }
 
     def items_state(self, name: str | None) -> list[int]:
@@ -190,9 +191,9 @@ class Graph:
 
     def _preview(self, name: str, dry_run: bool) -> SetPreview:
         items = self.sets[name]
-        if not self.asked or (dry_run and items.hub and not Path(self.set_file(name)).exists()):
-            return SetPreview()  # all is still to do, which a dry run can say without a download
-        return preview_set(name, items, self.config.seed, self.config.needs(items))
+        if not self.asked:
+            return SetPreview()
+        return preview_set(name, items, self.config.seed, self.config.needs(items), offline=dry_run)
 
     def _groups(self) -> dict[str, GroupSource]:
         """By folder name."""

@@ -14,8 +14,8 @@ from confscreen.config.items_and_imports import Import, Items
 from confscreen.config.probes import ProbeNeeds
 from confscreen.core.code_hash import PACKAGE, code_hash
 from confscreen.core.files import fingerprint, write_text
-from confscreen.core.items import questions_hash
-from confscreen.errors import UserError
+from confscreen.core.items import Item, questions_hash, read_items, write_items
+from confscreen.errors import NotDownloadedError, UserError
 from confscreen.grading.graders import grader_file
 from confscreen.ingest.results.harnesses.companion_files import companion_files
 
@@ -30,6 +30,11 @@ def script_hash(name: str) -> str:
 def items_format() -> str:
     """A hash of the code that writes and reads the files of items between rules."""
     return code_hash(PACKAGE / "core" / "items.py")
+
+
+def items_reader() -> str:
+    """A hash of the code that reads a user's items and groups them."""
+    return "".join(code_hash(PACKAGE / "ingest" / "items" / name) for name in ("loading.py", "groups.py"))
 
 
 def file_state(path: str) -> list[int]:
@@ -55,20 +60,37 @@ class SetPreview:
     groups: Sequence[str] = ()  # the name of each group of `by`
 
 
-def preview_set(name: str, source: Items, seed: int, needs: ProbeNeeds) -> SetPreview:
+def kept_items(name: str, questions: str) -> list[Item]:
+    """As `preview_set` left them for the rules, so that the user's file is read once."""
+    items = read_items(_items_file(name))
+    if questions_hash(items) != questions:
+        raise UserError("The items changed after the run began. Run it again.")
+    return items
+
+
+def _items_file(name: str) -> Path:
+    return STATE_FOLDER / f"items-{name}.jsonl"
+
+
+def preview_set(name: str, source: Items, seed: int, needs: ProbeNeeds, *, offline: bool) -> SetPreview:
     """Reading the items also refuses what the probes cannot ask."""
 
     def read() -> list[Any]:
         from confscreen.ingest.items.groups import group_name, item_groups
         from confscreen.ingest.items.loading import study_items
 
-        items = study_items(source, seed, needs)
+        items = study_items(source, seed, needs, offline=offline)
         groups = item_groups(items, source.by, source.benchmark) if source.by else []
+        write_items(items, _items_file(name))
         return [questions_hash(items), list(map(group_name, groups))]
 
     state = [source.model_dump(mode="json"), seed, vars(needs), source.path and file_state(source.path)]
-    code = [script_hash("prepare_items"), script_hash("select_group") if source.by else None]
-    return SetPreview(*_kept(f"items-{name}", state + code, read))
+    if not _items_file(name).is_file():
+        (STATE_FOLDER / f"items-{name}.json").unlink(missing_ok=True)
+    try:
+        return SetPreview(*_kept(f"items-{name}", [*state, items_reader()], read))
+    except NotDownloadedError:
+        return SetPreview()  # all is still to do, which a dry run can say without a download
 
 
 def cells_in(name: str, source: Import) -> list[list[str]]:

@@ -8,7 +8,7 @@ from tempfile import TemporaryFile
 from confscreen.core.output_folder import still_ours
 from confscreen.errors import UserError
 from confscreen.report.figures.captions import CAPTIONS
-from confscreen.report.html.brief_marker import BRIEF, is_our_brief
+from confscreen.report.file_names import BRIEF, is_our_brief
 
 RESULTS = Path("results")
 POLICIES = RESULTS / "policies"

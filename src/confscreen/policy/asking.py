@@ -13,13 +13,14 @@ from pydantic import ValidationError
 from confscreen.config.models import Model
 from confscreen.config.section import first_problem
 from confscreen.core.items import OPTION_PLACEHOLDERS, Item, stand_in
-from confscreen.core.model_roles import Role
 from confscreen.core.placeholders import placeholder_key
-from confscreen.core.replies import Content, ItemReplies, Reply, Request
+from confscreen.core.replies import Content, Reply, Turn
 from confscreen.errors import UserError
 from confscreen.grading.graders import GRADERS
+from confscreen.inference.collection.turn_order import followed_by_ratings, item_replies, turns_of
 from confscreen.inference.engines import backend_for
 from confscreen.inference.prompts.conversation import Conversation
+from confscreen.inference.reply_store import Replies
 from confscreen.ingest.items.rows import items_in
 from confscreen.ingest.replies.to_trials import Asked, Measurement, measure_item
 from confscreen.policy.file_format import Prompting
@@ -27,6 +28,7 @@ from confscreen.reading.reply_labels import ReplyLabels
 from confscreen.tables.table import Table
 
 THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+FIRST_TURN_ONLY = {"rating": None, "samples": None}
 UNCHECKED = (
     "A server's weights cannot be checked, and the promise holds only while they are the study's. "
     "Test it now and then with `confscreen check`."
@@ -82,14 +84,13 @@ def as_table(rows: Sequence[Mapping[str, Any]]) -> Table:
 
     names = dict.fromkeys(name for row in rows for name in row)
     columns = {name: [cell(name, row.get(name)) for row in rows] for name in names}
-    return Table("the question" + "s" * (len(rows) > 1), columns, range(1, len(rows) + 1)).unnested()
+    return Table("the question" + ("s" if len(rows) > 1 else ""), columns, range(1, len(rows) + 1)).unnested()
 
 
 class Answerer:
     """A loaded model. Its replies are kept nowhere."""
 
     def __init__(self, prompting: Prompting, access: Access, *, follow_ups: bool) -> None:
-        self._follow_ups, self._role = follow_ups, prompting.role
         self._asked = _reading(prompting, access, follow_ups)
         model = _model(prompting.model, access)
         backend = backend_for(model)
@@ -102,11 +103,14 @@ class Answerer:
                 f"{model.source} is not the model that the policy was made for (weights {card.weights[:12]}, "
                 f"not {prompting.weights[:12]}). Give the study's own with --weights, or run a new study."
             )
-        self._conversation = Conversation(model, card, prompting.probe, prompting.seed)
-        if prompting.role is Role.REASONING:
-            self._conversation.take_as_thinking()
+        probe = prompting.probe if follow_ups else prompting.probe.model_copy(update=FIRST_TURN_ONLY)
+        self._conversation = Conversation(model, card, probe, prompting.seed)
+        self._conversation.settle_role(prompting.role)
         passage = Item("", "", (), columns={"context": "-"}, context_column="context")
-        if self._conversation.first(stand_in([passage] * bool(prompting.context))).prompt != prompting.prompt:
+        if (
+            self._conversation.first(stand_in([passage] if prompting.context else [])).prompt
+            != prompting.prompt
+        ):
             raise UserError(
                 f"{model.source} would get another prompt than in the policy's study. Run the study again."
             )
@@ -117,42 +121,23 @@ class Answerer:
 
     def measure(self, items: Sequence[Item]) -> Iterator[tuple[Item, Reply, Measurement]]:
         """Each item's first reply, and what its replies show. A failure comes after the finished items."""
-        made: dict[Request, Reply] = {}
+        talk, made = self._conversation, Replies(self._conversation.card.weights)
         try:
-            self._generate([self._conversation.first(item) for item in items], made)
-            self._generate([request for item in items for request in self._samples(item)], made)
-            self._generate([request for item in items if (request := self._rating(item, made))], made)
+            for turn, requests in turns_of(talk, items, made):
+                missing = made.missing(requests)
+                if turn.turn is Turn.FIRST:
+                    missing = followed_by_ratings(missing, [talk], items, made)
+                for request, reply in self._engine.generate(missing) if missing else ():
+                    made.add(request, reply)
         except (UserError, KeyboardInterrupt):
             yield from self._finished(items, made)
             raise
         yield from self._finished(items, made)
 
-    def _finished(
-        self, items: Sequence[Item], made: Mapping[Request, Reply]
-    ) -> Iterator[tuple[Item, Reply, Measurement]]:
+    def _finished(self, items: Sequence[Item], made: Replies) -> Iterator[tuple[Item, Reply, Measurement]]:
         for item in items:
-            opening, rating, samples = (
-                self._conversation.first(item),
-                self._rating(item, made),
-                self._samples(item),
-            )
-            if all(request in made for request in (opening, rating, *samples) if request):
-                replies = ItemReplies(
-                    item.id, made[opening], made[rating] if rating else None, tuple(made[r] for r in samples)
-                )
-                yield item, replies.first, measure_item(self._asked, self._role, item, replies)
-
-    def _samples(self, item: Item) -> list[Request]:
-        return self._conversation.samples(item) if self._follow_ups else []
-
-    def _rating(self, item: Item, made: Mapping[Request, Reply]) -> Request | None:
-        talk = self._conversation
-        first = made.get(talk.first(item)) if self._follow_ups else None
-        return talk.rating(item, first) if first and talk.is_rated(item, first) else None
-
-    def _generate(self, requests: list[Request], made: dict[Request, Reply]) -> None:
-        for request, reply in self._engine.generate(list(dict.fromkeys(requests))) if requests else ():
-            made[request] = reply
+            if replies := item_replies(self._conversation, item, made):
+                yield item, replies.first, measure_item(self._asked, self._conversation.role, item, replies)
 
 
 def _reading(prompting: Prompting, access: Access, follow_ups: bool) -> Asked:

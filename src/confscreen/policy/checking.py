@@ -137,7 +137,7 @@ def _from_trials_file(saved: PolicyFile, trials: Trials, source: Source) -> tupl
         held_out = Trials(trials.cell, trials.table.filter(trials.numbers(CHOOSING) == 0))
         return held_out, held_out.numbers(signal.column)
     if fit.combination:
-        needed = {*fit.combination.columns, *[STATES] * bool(fit.combination.probe)}
+        needed = {*fit.combination.columns, *([STATES] if fit.combination.probe else [])}
         inputs = trials
         if not needed <= set(trials.table.column_names) and source.path:
             beside = source.path.with_name(UNFITTED)
@@ -163,7 +163,7 @@ def _from_results_file(policy: Policy, options: Import, source: Source) -> tuple
         raise UserError(f"{source.name} holds another policy's values. Check it against that policy.")
     named = [*options.confidence, *options.uncertainty]
     own = saved.signal
-    usual = (*[VALUE] * bool(table.find(POLICY_ID)), own.file_column, own.name, own.column, VALUE)
+    usual = (VALUE if table.find(POLICY_ID) else None, own.file_column, own.name, own.column, VALUE)
     column = named[0] if len(named) == 1 else None if named else table.find(*filter(None, usual))
     wanted = [own] if column or not (saved.fit and saved.fit.inputs) else list(saved.fit.inputs)
     found = [column] if column else [table.find(*filter(None, (s.file_column, s.name))) for s in wanted]

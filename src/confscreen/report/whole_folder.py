@@ -6,6 +6,7 @@ from pathlib import Path
 from confscreen.analysis.results import SignalResult
 from confscreen.config.settings import Settings
 from confscreen.report.figures.catalogue import draw_figures
+from confscreen.report.file_names import REPORT
 from confscreen.report.html.pages import write_report
 from confscreen.report.tables.across_cells import Findings, find, write_findings
 from confscreen.report.tables.summary_csv import write_tables
@@ -18,5 +19,5 @@ def write_folder(
     write_tables(results, settings, folder)
     write_findings(findings, folder)
     draw_figures(results, settings, folder / "figures")
-    write_report(results, findings, settings, folder / "figures", folder / "report.html", missing)
+    write_report(results, findings, settings, folder / "figures", folder / REPORT, missing)
     return findings

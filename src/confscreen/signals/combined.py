@@ -24,7 +24,7 @@ TOKEN_FEATURES: dict[str, Callable[[TokenMeasures], float | None]] = {
 
 
 def combined_signal(parts: Sequence[Signal], items: int, *, with_states: bool) -> Signal:
-    sources = ", ".join([*(part.name for part in parts), *["hidden states"] * with_states])
+    sources = ", ".join(part.name for part in parts) + (", hidden states" if with_states else "")
     return Signal(
         COMBINED,
         COMBINED,

@@ -79,13 +79,18 @@ def fit_curve(correct: Bools, values: Floats, item: Ints) -> Curve:
     return Curve(intercept, term)
 
 
-def fit_logistic(design: Floats, correct: Bools, weight: Floats, penalty: float) -> Floats:
-    """Coefficients with a squared penalty, by Newton's method. The first column is the intercept's."""
-    penalties = np.array([INTERCEPT_PENALTY, *[penalty] * (design.shape[1] - 1)])
+def fit_logistic(design: Floats, outcome: Bools | Floats, weight: Floats, penalty: float | Floats) -> Floats:
+    """Coefficients with a squared penalty, by Newton's method. The first column is the intercept's.
+
+    `outcome` may be shares. `penalty` is one for all slopes, or one for each coefficient.
+    """
+    penalties = (
+        np.r_[INTERCEPT_PENALTY, np.full(design.shape[1] - 1, penalty)] if np.ndim(penalty) == 0 else penalty
+    )
     coefficients = np.zeros(design.shape[1])
     for _ in range(100):
         p = logistic(design @ coefficients)
-        gradient = design.T @ (weight * (correct - p)) - penalties * coefficients
+        gradient = design.T @ (weight * (outcome - p)) - penalties * coefficients
         step = np.linalg.solve((design.T * (weight * p * (1 - p))) @ design + np.diag(penalties), gradient)
         longest = np.abs(step).max()
         coefficients += step / max(1, longest)  # a long step can overshoot

@@ -12,7 +12,8 @@ from confscreen.core.cells import Cell
 from confscreen.core.items import Item
 from confscreen.core.replies import read_replies
 from confscreen.errors import UserError
-from confscreen.inference.collection.collect import export, generate_missing, turns_of
+from confscreen.inference.collection.collect import export, generate_missing
+from confscreen.inference.collection.turn_order import turns_of
 from confscreen.inference.prompts.conversation import Conversation
 from confscreen.inference.reply_store import ReplyStore
 from confscreen.inference.server.backend import card as server_card

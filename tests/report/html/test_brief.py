@@ -9,7 +9,7 @@ from support.cells import cell, informative
 
 from confscreen.analysis.choosing.best_signal import recommend
 from confscreen.config.settings import Settings
-from confscreen.report.html.brief_marker import brief_lines
+from confscreen.report.file_names import DECISION
 from confscreen.report.html.pages import write_report
 from confscreen.report.tables.across_cells import Findings
 from confscreen.stats.screen.criterion_validation import criterion
@@ -88,7 +88,7 @@ def briefs(tmp_path_factory):
     ],
 )
 def test_the_decision_in_words(briefs, name, patterns):
-    text = "\n".join(brief_lines(briefs[name]))
+    text = briefs[name].with_name(DECISION).read_text()
     assert [pattern for pattern in patterns if not re.search(pattern, text)] == [], text
     assert "\x1b" not in text
 

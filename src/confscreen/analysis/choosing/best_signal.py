@@ -151,7 +151,8 @@ def _policy_files(cells: list[Cell]) -> list[str]:
     files: dict[str, str] = {}
     for cell in cells:
         parts = [cell.model, *(cell.group.values() if models[cell.model] > 1 else ())]
-        parts += [cell.condition] * (groups[cell.model, *cell.group.values()] > 1)
+        if groups[cell.model, *cell.group.values()] > 1:
+            parts.append(cell.condition)
         name = folder_name("+".join(parts))
         while name.lower() in files:  # some file systems ignore case
             name += "+" + digest([name, *parts])[:8]
@@ -161,7 +162,9 @@ def _policy_files(cells: list[Cell]) -> list[str]:
 
 def token_cost(result: SignalResult) -> float:
     """Mean tokens per item that the signal needs."""
-    columns = ["prompt_tokens", "reply_tokens"] + ["followup_tokens"] * result.signal.follow_ups
+    columns = ["prompt_tokens", "reply_tokens"]
+    if result.signal.follow_ups:
+        columns.append("followup_tokens")
     totals = np.sum([result.trials.numbers(column) for column in columns], axis=0)
     known = totals[~np.isnan(totals)]
     return float(known.mean()) if known.size else nan

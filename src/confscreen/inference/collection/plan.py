@@ -6,7 +6,7 @@ from pathlib import Path
 
 from confscreen.config.study import Config
 from confscreen.core.items import Item
-from confscreen.inference.collection.collect import retracings, turns_of
+from confscreen.inference.collection.turn_order import retracings, turns_of
 from confscreen.inference.engines import backend_for
 from confscreen.inference.prompts.conversation import Conversation
 from confscreen.inference.reply_store import ReplyStore

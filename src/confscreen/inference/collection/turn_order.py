@@ -1,16 +1,84 @@
-"""The rating turns that go with first replies, whether these are stored or still to come."""
+"""The order of an item's turns, for a study and a policy alike: first reply, samples, rating."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
 
 from confscreen.core.items import Item
-from confscreen.core.replies import Reply, Request
+from confscreen.core.model_roles import Role
+from confscreen.core.replies import ItemReplies, Reply, Request
 from confscreen.inference.prompts.conversation import Conversation
-from confscreen.inference.reply_store import ReplyStore
+from confscreen.inference.prompts.thinking import shows_thinking
+from confscreen.inference.reply_store import Replies
+
+BLANK_ITEM = Item("", "", ())
 
 
-def ratings_of_stored(conversation: Conversation, items: Sequence[Item], store: ReplyStore) -> list[Request]:
+def turns_of(
+    conversation: Conversation, items: Sequence[Item], store: Replies
+) -> Iterator[tuple[Request, list[Request]]]:
+    """Each kind of turn: its request for a blank item, which names it, and its requests for `items`.
+
+    Ratings quote the first reply, so they are listed last, and only for the first replies stored by then.
+    If a first reply shows that the model thinks, the conversation is told, and the first turn is listed anew.
+    """
+    _learn_from_store(conversation, items, store)
+    role = None
+    while role is not conversation.role:
+        role, requests = conversation.role, [conversation.first(item) for item in items]
+        unanswered = conversation.may_yet_think and store.missing(requests, quietly=True)
+        yield conversation.first(BLANK_ITEM), requests
+        if unanswered:
+            _learn_from_store(conversation, items, store)  # from this job's replies, or another's
+    if conversation.probe.samples:
+        yield conversation.samples(BLANK_ITEM)[0], [r for item in items for r in conversation.samples(item)]
+    if conversation.probe.rating:
+        yield (
+            conversation.rating(BLANK_ITEM, Reply("", "stop")),
+            ratings_of_stored(conversation, items, store),
+        )
+
+
+def retracings(conversation: Conversation, items: Sequence[Item], store: Replies) -> list[Request]:
+    """With `states: all`, a request to read again each stored first reply that has no states."""
+    if conversation.model.states != "all":
+        return []
+    firsts = ((request, store.get(request)) for request in map(conversation.first, items))
+    return [retracing(request, reply) for request, reply in firsts if reply and not reply.states]
+
+
+def retracing(request: Request, reply: Reply) -> Request:
+    return replace(request, retraces=reply)
+
+
+def _learn_from_store(conversation: Conversation, items: Sequence[Item], store: Replies) -> None:
+    """Replies with room count too, since the one that first showed a trace may be to an item now gone."""
+    if not conversation.may_yet_think:
+        return
+    with_room = copy(conversation)
+    with_room.settle_role(Role.REASONING)
+    requests = [asker.first(item) for asker in (conversation, with_room) for item in items]
+    store.missing(requests, quietly=True)
+    if any((reply := store.get(request)) and shows_thinking(request, reply) for request in requests):
+        conversation.settle_role(Role.REASONING)
+        conversation.check_can_answer()
+
+
+def item_replies(conversation: Conversation, item: Item, store: Replies) -> ItemReplies | None:
+    """None while any of them is missing."""
+    first = store.get(conversation.first(item))
+    if first is None:
+        return None
+    rated = conversation.is_rated(item, first)
+    rating = store.get(conversation.rating(item, first)) if rated else None
+    samples = list(map(store.get, conversation.samples(item)))
+    if (rated and rating is None) or None in samples:
+        return None
+    return ItemReplies(item.id, first, rating, tuple(filter(None, samples)))
+
+
+def ratings_of_stored(conversation: Conversation, items: Sequence[Item], store: Replies) -> list[Request]:
     firsts = ((item, store.get(conversation.first(item))) for item in items)
     return [
         conversation.rating(item, first)
@@ -20,7 +88,7 @@ def ratings_of_stored(conversation: Conversation, items: Sequence[Item], store: 
 
 
 def followed_by_ratings(
-    firsts: list[Request], conversations: Sequence[Conversation], items: Sequence[Item], store: ReplyStore
+    firsts: list[Request], conversations: Sequence[Conversation], items: Sequence[Item], store: Replies
 ) -> list[Request]:
     """The same requests, each with the ratings that these conversations will ask of its reply."""
     raters: dict[Request, list[tuple[Conversation, Item]]] = {}

@@ -33,6 +33,8 @@ class Conversation:
             else None
         )
         self.role = model.role or self._apparent_role(model, probe)
+        # Neither the config nor the template says that the model thinks, but a reply may show it.
+        self.may_yet_think = self.role is Role.INSTRUCT and model.role is None and model.thinking is None
         continuation = LETTER_CONTINUATION if probe.weigh_options else CONTINUATION
         self.probe = continuation if self.role is Role.BASE else probe
         self.model, self.card, self._seed = model, card, seed
@@ -48,11 +50,6 @@ class Conversation:
             )
 
     @property
-    def may_yet_think(self) -> bool:
-        """Neither the config nor the template says that the model thinks, but a reply may show it."""
-        return self.role is Role.INSTRUCT and self.model.role is None and self.model.thinking is None
-
-    @property
     def weighs_ratings(self) -> bool:
         return bool(self._choices)
 
@@ -61,8 +58,8 @@ class Conversation:
         """A rating can go on from its first reply's cache. With `batch: 1` every prompt is read whole."""
         return self.weighs_ratings and self._backend.USES_CORES and self.model.batch != 1
 
-    def take_as_thinking(self) -> None:
-        self.role = Role.REASONING
+    def settle_role(self, role: Role) -> None:
+        self.role, self.may_yet_think = role, False
         self._choices = self._allowed_ratings()
 
     @property

@@ -7,21 +7,25 @@ from dataclasses import replace
 from pathlib import Path
 
 from confscreen.config.benchmarks import BENCHMARKS, Benchmark
-from confscreen.errors import UserError
+from confscreen.errors import NotDownloadedError, UserError
 from confscreen.tables.file_bytes import check_rows, open_source
 from confscreen.tables.table import Table
 
 
-def benchmark_path(benchmark: Benchmark) -> Path:
+def benchmark_path(benchmark: Benchmark, *, offline: bool = False) -> Path:
     """The file is downloaded once, into the Hub's cache."""
     from huggingface_hub import hf_hub_download
 
     try:
         path = hf_hub_download(
-            benchmark.repository, benchmark.file, repo_type="dataset", revision=benchmark.revision
+            benchmark.repository,
+            benchmark.file,
+            repo_type="dataset",
+            revision=benchmark.revision,
+            local_files_only=offline,
         )
     except Exception as error:  # the Hub's client lets through the errors of whichever HTTP library it uses
-        raise UserError(
+        raise (NotDownloadedError if offline else UserError)(
             f"{benchmark.title} could not be downloaded from the Hugging Face Hub ({type(error).__name__}). "
             f"Check the connection, or fetch {benchmark.file} of {benchmark.repository} and give it as the "
             "items' path."

@@ -22,10 +22,10 @@ from confscreen.tables.formats import read_table
 HEADER_NAMES = (*ID_NAMES, *QUESTION_NAMES, *ALIAS_NAMES, *GOLD_NAMES, *OPTION_NAMES)
 
 
-def study_items(source: Items, seed: int, needs: ProbeNeeds) -> list[Item]:
+def study_items(source: Items, seed: int, needs: ProbeNeeds, *, offline: bool = False) -> list[Item]:
     """A set's items, once it is clear that its probes can ask them."""
     items = load_items(
-        source.path or benchmark_path(BENCHMARKS[str(source.hub)]),
+        source.path or benchmark_path(BENCHMARKS[str(source.hub)], offline=offline),
         n=source.n,
         seed=seed,
         draw=source.draw,

@@ -98,7 +98,7 @@ def _shown_columns(
 ) -> tuple[str | None, Columns]:
     """The passage's column, and all the columns that prompts hold."""
     context_column, texts = passages(table, context)
-    own, shown = ["question", *OPTION_PLACEHOLDERS * has_options], {}
+    own, shown = ["question", *(OPTION_PLACEHOLDERS if has_options else ())], {}
     if context_column:
         # A passage may well end in the answer, so only its name can tell against it.
         if _is_gold(table, context_column) or gives_answer_away(context_column, [], []):

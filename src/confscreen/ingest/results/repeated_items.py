@@ -99,7 +99,7 @@ def _links(
     if {"cluster", "decided_by"} <= table.columns.keys():  # our own trials, which have settled it
         return [table.texts("cluster")]
     if hashes := wording_column(table):
-        return [table.texts(hashes), *[ids] * bool(options.item)]
+        return [table.texts(hashes), ids] if options.item else [table.texts(hashes)]
     if question is None:
         return [ids] if roles.item else []
     asked = [text and " ".join(text.casefold().split()) for text in table.texts(question)]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from confscreen.errors import inert
-from confscreen.report.html.brief_marker import BRIEF, brief_lines
+from confscreen.report.file_names import BRIEF, DECISION, REPORT
 
 if TYPE_CHECKING:
     from confscreen.pipeline.cells_and_params import Graph
@@ -21,10 +21,12 @@ def print_outcome(workflow: Any) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # the locale may lack a letter of a model's name
     for folder in (Path(folder).resolve() for rule, folder in REPORT_FOLDERS.items() if rule in rules):
-        if (folder / BRIEF).is_file():
-            paths = [f"Brief:  {folder / BRIEF}", f"Report: {folder / 'report.html'}"]
-            paths += [f"Policies: {folder / 'policies'}"] * (folder / "policies").is_dir()
-            print(inert("\n".join(["", *(brief_lines(folder / BRIEF) or ()), "", *paths])), flush=True)
+        if (folder / DECISION).is_file():
+            decision = (folder / DECISION).read_text(encoding="utf-8")
+            lines = ["", decision, "", f"Brief:  {folder / BRIEF}", f"Report: {folder / REPORT}"]
+            if (folder / "policies").is_dir():
+                lines.append(f"Policies: {folder / 'policies'}")
+            print(inert("\n".join(lines)), flush=True)
 
 
 def logged_error(log: Path) -> str | None:

@@ -34,8 +34,9 @@ def run_snakemake(arguments: Sequence[str], *, quiet: bool) -> int:
 
     if quiet:
         LoggerPluginRegistry().register_plugin(PLUGIN, sys.modules[__name__])
+        arguments = ["--logger", PLUGIN, *arguments]
     try:
-        main([*["--logger", PLUGIN] * quiet, *arguments])
+        main(list(arguments))
     except SystemExit as ending:
         if not isinstance(ending.code, int):
             raise  # with a message
@@ -126,7 +127,7 @@ class LogHandler(LogHandlerBase):
         if self._watch:
             self._watch.close()
         if not self._executes:  # an option such as --unlock or --report, whose messages are its result
-            for message in self._early * (not self._erred):
+            for message in () if self._erred else self._early:
                 self._line.say(message)
         elif self._stopped:
             self._line.say("Stopped. Finished replies are stored, and the same command goes on from them.")

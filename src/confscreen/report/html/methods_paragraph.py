@@ -52,7 +52,7 @@ def methods_paragraph(results: Sequence[SignalResult], settings: Settings) -> st
         )
     if imported := {result.cell.model for result in results if not result.account}:
         sentences.append(
-            f"Existing results were imported for {len(imported):,} model{'s' * (len(imported) > 1)}."
+            f"Existing results were imported for {len(imported):,} model{'s' if len(imported) > 1 else ''}."
         )
     default_cut = "their median" if settings.protocol is Protocol.PORTABLE else "0.50"
     methods = {result.screen.auroc2.method for result in results}
@@ -70,7 +70,7 @@ def methods_paragraph(results: Sequence[SignalResult], settings: Settings) -> st
         f"(seed {settings.seed})"
         + (", or DeLong's for signals with thousands of distinct values." if "DeLong" in methods else "."),
         "AUROC2 was tested against 0.5 by permutation, one-sided at 0.025 in each direction"
-        + ", with counts divided by the design effect where items repeat" * repeated
+        + (", with counts divided by the design effect where items repeat" if repeated else "")
         + ".",
         "A signal was stopped if it was Invalid, inverted or uninformative, "
         "and its calibration and selective-prediction "

@@ -15,7 +15,7 @@ from confscreen.core.json_and_csv import column_names
 from confscreen.errors import inert
 from confscreen.report.figures.captions import CAPTIONS, MOST_IN_FOREST, MOST_PANELS, MOST_ROWS
 from confscreen.report.figures.decision_plot import LOOKS, decision_image
-from confscreen.report.html.brief_marker import BRIEF, META_NAME
+from confscreen.report.file_names import BRIEF, DECISION
 from confscreen.report.html.example_replies import examples
 from confscreen.report.html.methods_paragraph import methods_paragraph, versions
 from confscreen.report.tables.across_cells import Findings
@@ -36,7 +36,7 @@ def write_report(
     path: Path,
     missing: Sequence[str] = (),
 ) -> None:
-    """The brief is written beside `path`. `missing` names the study's cells that are not finished."""
+    """The brief and the decision go beside `path`. `missing` names the cells that are not finished."""
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -73,8 +73,9 @@ def write_report(
         "settings": settings,
         "versions": versions(),
     }
-    brief = environment.get_template(BRIEF).render(most_rows=len(LOOKS), meta_name=META_NAME)
+    brief = environment.get_template(BRIEF).render(most_rows=len(LOOKS))
     write_text(path.with_name(BRIEF), brief)
+    write_text(path.with_name(DECISION), "\n".join(decision.lines(len(LOOKS))))
     page = environment.get_template("report.html").render(
         most_rows=None,
         contenders=[contender for contest in contests for contender in contest.contenders],

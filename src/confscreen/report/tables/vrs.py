@@ -28,7 +28,7 @@ def vrs_table(result: SignalResult) -> dict[str, str]:
         "Condition": cell.condition,
         "Signal": signal.name,
         **({"Source": cell.source} if cell.source else {}),
-        "N": f"{screen.n:,}" + f" trials of {screen.n_items:,} items" * (screen.n_items < screen.n),
+        "N": f"{screen.n:,}" + (f" trials of {screen.n_items:,} items" if screen.n_items < screen.n else ""),
         "N correct / incorrect": f"{screen.n_correct:,} / {screen.n_incorrect:,}",
         "Trials left out": left_out(result),
         "Accuracy": percent(screen.accuracy),

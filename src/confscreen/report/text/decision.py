@@ -44,9 +44,11 @@ class DecisionText:
             f"{row.group}: {row.model}, {row.system} {row.rule}, answers {row.answers}"
             if row.contender.promise
             else f"{row.group}: {row.model}, {row.rule}"
-            for row in self.rows[: most_rows * self.by_group]
+            for row in self.rows[:most_rows]
+            if self.by_group
         ]
-        rows += [f"The report has {len(self.rows) - most_rows:,} more."] * (0 < len(rows) < len(self.rows))
+        if 0 < len(rows) < len(self.rows):
+            rows.append(f"The report has {len(self.rows) - most_rows:,} more.")
         body = [f"{label}: {text}" for label, text in self.points] + rows
         body += [f"Note: {text}" for text in self.warnings] + [f"Next: {text}" for text in self.next_steps]
         return [one_line(self.headline), *(f"  {one_line(line)}" for line in body)]
@@ -56,7 +58,9 @@ def decision_text(
     contests: Sequence[Contest], settings: Settings, missing: Sequence[str] = ()
 ) -> DecisionText:
     """`missing` names the cells that are not finished. Policy files are written only once they all are."""
-    partial = [f"This result is partial. Not finished: {some_of(list(map(short, missing)))}."] * bool(missing)
+    partial = (
+        [f"This result is partial. Not finished: {some_of(list(map(short, missing)))}."] if missing else []
+    )
     if len(contests) > 1:
         return _of_groups(contests, settings, partial)
     (contest,) = contests
@@ -69,7 +73,7 @@ def decision_text(
             f"with at most {rate_text(promise.risk)} of its answers wrong."
         )
         points = [("Rule", _rule(best, promise)), ("Promise", _promise(promise))]
-        steps = [_deploy(best)] * (not missing)
+        steps = [] if missing else [_deploy(best)]
         if best.weak:
             steps.append(f"For a model and a threshold for each group, {_split_by(best)}.")
     else:
@@ -123,7 +127,7 @@ def _of_groups(contests: Sequence[Contest], settings: Settings, partial: list[st
     return DecisionText(
         headline=f"In {count} groups, the best model promises at most {risk} wrong answers.",
         found=bool(kept),
-        points=[("Promise", promise)] * bool(kept),
+        points=[("Promise", promise)] if kept else [],
         warnings=partial + warnings,
         next_steps=steps,
         rows=rows,
@@ -140,7 +144,7 @@ def _rule(best: Contender, promise: Abstention) -> str:
     return (
         f"{prompt}Take the answer when the signal {short(result.signal.name)}{meaning} "
         f"is {threshold_value(best, promise)} {side}. "
-        f"Otherwise abstain{', which no test question needed' * (promise.coverage == 1)}."
+        f"Otherwise abstain{', which no test question needed' if promise.coverage == 1 else ''}."
     )
 
 
@@ -180,7 +184,7 @@ def _why_not(best: Contender, *, alone: bool) -> str:
         f"At best it answered {share_text(best.coverage[lowest])} of the {advice.selection.n_held_out:,} "
         f"test questions with {best.error[lowest]:.0%} wrong"
     )
-    close = ", but that could be luck" * bool(len(within))
+    close = ", but that could be luck" if len(within) else ""
     return f"{start} {seen}{close}.".strip()
 
 
@@ -188,7 +192,7 @@ def _remedies(contest: Contest, settings: Settings, *, has_files: bool) -> list[
     best, menu, steps = contest.best, contest.best.advice.menu, []
     if menu and menu.offers:
         offer = menu.offers[0]
-        use = f" Load {_file(best)} with risk {offer.risk:g}." * has_files
+        use = f" Load {_file(best)} with risk {offer.risk:g}." if has_files else ""
         steps.append(
             f"Accept more risk: {short(best.advice.model)} can answer {share_text(offer.coverage)} "
             f"of questions with at most {rate_text(offer.risk)} wrong.{use} "
@@ -227,8 +231,8 @@ def _split_by(best: Contender) -> str:
 def _warnings(best: Contender) -> list[str]:
     if not best.promise:
         return []
-    unsettled = f"The promise holds, but {UNSETTLED}" * (not best.advice.selection.recommended)
-    fragile = "Grading errors could change this. See the report." * bool(grading_warning(best.result))
+    unsettled = "" if best.advice.selection.recommended else f"The promise holds, but {UNSETTLED}"
+    fragile = "Grading errors could change this. See the report." if grading_warning(best.result) else ""
     return list(filter(None, [weak_groups(best.weak), unsettled, fragile]))
 
 

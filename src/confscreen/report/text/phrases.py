@@ -18,7 +18,9 @@ def weak_groups(weak: Sequence[WeakGroup]) -> str:
     named = [
         f"{short(group.value)} ({group.error:.0%} wrong of {group.answered:,} answered)" for group in weak
     ]
-    return f"The promise is for all questions together. It clearly fails in {some_of(named)}." * bool(named)
+    return (
+        f"The promise is for all questions together. It clearly fails in {some_of(named)}." if named else ""
+    )
 
 
 def threshold_text(contender: Contender, promise: Abstention) -> str:

@@ -89,7 +89,7 @@ def shown_rows(route: Route, prices: Prices | None) -> list[list[str]]:
         return []
     rows = [["pass on", "passed", "cost", "accuracy %", "at random %", "best possible %", "gain, points"]]
     for kind, rule, figures in route_points(route, prices):
-        label = _passed_values(route, rule) + " (chosen)" * rule.chosen if rule else kind
+        label = _passed_values(route, rule) + (" (chosen)" if rule.chosen else "") if rule else kind
         shares = [_points(figures[name]) for name in ("accuracy", "random", "best", "gain")]
         rows.append([label, percent(figures["passed"].value), f"{figures['cost'].value:.3g}", *shares])
     return rows if prices else [row[:2] + row[3:] for row in rows]
@@ -108,8 +108,10 @@ def decision(route: Route, prices: Prices | None) -> list[str]:
         return [f"No threshold: the models share {route.tally.shared} items, and routing needs {MIN_ITEMS}."]
     if not passes(route.cheap):
         failed = f"No threshold: {_signal(route)} does not pass the screen, and gets {screen.verdict}."
-        return [failed, screen.reason, *[f"Next: {screen.next_step}"] * bool(screen.next_step)]
-    caution = [f"The signal's verdict is caution. {screen.reason}"] * (screen.verdict is Verdict.CAUTION)
+        return [failed, screen.reason, *([f"Next: {screen.next_step}"] if screen.next_step else [])]
+    caution = (
+        [f"The signal's verdict is caution. {screen.reason}"] if screen.verdict is Verdict.CAUTION else []
+    )
     if route.chosen is None:
         none = "On the items used for choosing, no threshold within the budget beats random routing and none."
         return ["No gain is shown.", none, *caution]
@@ -149,7 +151,7 @@ def notes(route: Route) -> list[str]:
         ),
         (tally.strong_unread, f"Trials of {strong} with no graded answer, which count as wrong"),
         (tally.repeated, "Items with several trials, each of which counts as one item with their mean"),
-        (route.n_signals * (route.n_signals > 1), "Signals compared on the items used for choosing"),
+        (route.n_signals if route.n_signals > 1 else 0, "Signals compared on the items used for choosing"),
     )
     lines = [f"{text}: {count:,}." for count, text in said if count]
     if matched_by_id_alone(route.cheap.trials, route.strong):

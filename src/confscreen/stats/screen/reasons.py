@@ -153,7 +153,7 @@ def _weakness(case: Case) -> str:
 
 
 def _items(n: int) -> str:
-    return f"{n:,} item{'s' * (n != 1)}"
+    return f"{n:,} item{'' if n == 1 else 's'}"
 
 
 def style(case: Case) -> str | None:
