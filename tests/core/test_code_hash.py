@@ -20,7 +20,7 @@ def behind(script):
         ("parse_replies", "grading/text/grader.py"),
         ("draw_figures", "report/figures/panel_plots.py"),  # from a package, import a module
         ("draw_figures", "analysis/results.py"),
-        ("write_report", "report/templates/report.css"),
+        ("write_report", "report/html/templates/report.css"),
     ],
 )
 def test_a_rules_hash_covers_what_it_uses(script, file):

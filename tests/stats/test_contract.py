@@ -59,7 +59,13 @@ def test_results_are_plain_quiet_and_free_of_row_order(sample, kind, protocol):
 
 
 def test_heavy_libraries_stay_unloaded():
-    modules = ("abstention", "criterion", "selection", "stability", "stage_b")
-    code = f"import sys, {', '.join(f'confscreen.stats.{name}' for name in modules)}; print(*sys.modules)"
+    modules = (
+        "certify.abstention",
+        "stats.screen.criterion_validation",
+        "analysis.choosing.signal_ranking",
+        "stats.screen.stability",
+        "stats.metrics.stage_b",
+    )
+    code = f"import sys, {', '.join(f'confscreen.{name}' for name in modules)}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"scipy.stats", "scipy.optimize", "pandas", "statsmodels"} & set(loaded.split())

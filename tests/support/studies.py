@@ -7,11 +7,13 @@ import shutil
 import subprocess
 import sys
 from copy import deepcopy
+from tempfile import TemporaryFile
 
 import yaml
 
 from confscreen.config.bundled_files import RESOURCES, ROOT
 from confscreen.core.code_hash import PACKAGE
+from support.warm_start import run_warm
 
 # One thread each, since llama.cpp's threads spin while they wait for a core that another worker has.
 TINY = {"hub": "HuggingFaceTB/SmolLM2-135M-Instruct", "max_tokens": 16, "resources": {"threads": 1}}
@@ -23,8 +25,23 @@ COMMAND = [sys.executable, "-m", "confscreen"]
 
 
 def confscreen(*arguments, **options):
-    """In a process of its own, which `run` needs. For the other commands the `command` fixture is quicker."""
+    """In a new process. Where that adds nothing, the `command` fixture is quicker."""
     return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options)
+
+
+def run_folder(folder, *options, cold=False, env=os.environ, **process):
+    """The status of `confscreen run`, and both its streams in the order in which a log file gets them.
+
+    `cold` starts the run and every job in a new Python, as a user's are, and takes options of `subprocess`.
+    """
+    arguments = ["run", folder, *options]
+    with TemporaryFile("a+", encoding="utf-8") as output:
+        if cold or sys.platform != "linux":  # elsewhere, a fork with these libraries loaded is not safe
+            status = subprocess.call([*COMMAND, *arguments], stdout=output, stderr=output, env=env, **process)
+        else:
+            status = run_warm(PACKAGE / "__main__.py", arguments, output, env, **process)
+        output.seek(0)
+        return status, output.read()
 
 
 def package_copy(folder):
@@ -51,7 +68,9 @@ class Study:
     def copy(self, folder):
         """With its replies and results, so that tests can go on from one shared run."""
         shutil.copytree(self.folder, folder, dirs_exist_ok=True)
-        return Study(folder, self.items, **deepcopy(self.config))
+        study = deepcopy(self)
+        study.folder = folder
+        return study
 
     def save(self):
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -67,14 +86,13 @@ class Study:
     def run(self, *options, succeeds=True, **process):
         """Returns all that the run printed."""
         self.save()
-        done = confscreen("run", self.folder, *options, **process)
-        output = done.stdout + done.stderr
-        assert (done.returncode == 0) == succeeds, output
+        status, output = run_folder(self.folder, *options, **process)
+        assert (status == 0) == succeeds, output
         assert "Traceback" not in output, output
         return output
 
     def start(self, *options):
-        """A run in the background, in a process group of its own."""
+        """A cold run in the background, in a process group of its own."""
         self.save()
         return subprocess.Popen(
             [*COMMAND, "run", self.folder, *options],

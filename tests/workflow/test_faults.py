@@ -137,7 +137,7 @@ def test_a_full_disk_tears_one_record_and_loses_no_other(tmp_path, served_model)
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
 
-    output = study.run("--until", "collect_replies", succeeds=False, preexec_fn=limit_file_size)
+    output = study.run("--until", "collect_replies", succeeds=False, cold=True, preexec_fn=limit_file_size)
     assert "Earlier replies are safe" in output
     (file,) = study.folder.glob("replies/*/*.jsonl")
     kept = len(study.stored())

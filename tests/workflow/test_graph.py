@@ -8,7 +8,7 @@ import sys
 
 import pytest
 import yaml
-from support.studies import Study, confscreen
+from support.studies import Study, run_folder
 
 from confscreen.config.bundled_files import RESOURCES, ROOT
 from confscreen.config.study import Config, validate_config
@@ -39,7 +39,7 @@ def snakemake(folder, *options):
 
 def test_the_papers_study_plans_sixteen_cells_without_a_download(tmp_path, command):
     assert command("init", tmp_path, "--study", "saturation").returncode == 0
-    plan = confscreen("run", tmp_path, "--dry-run").stdout
+    _, plan = run_folder(tmp_path, "--dry-run")
     for rule in ("collect_replies", "parse_replies", "bootstrap_auroc2", "screen_signals", "split_halves"):
         assert re.search(rf"^{rule} +16$", plan, re.MULTILINE)
 
@@ -55,9 +55,7 @@ def test_a_configfile_replaces_the_starter_study_whole(checkout):
 
 def test_init_makes_a_study_that_stands_alone_and_never_overwrites(tmp_path, command):
     assert command("init", tmp_path / "a study").returncode == 0
-    assert re.search(
-        r"^collect_replies +2$", confscreen("run", tmp_path / "a study", "-n").stdout, re.MULTILINE
-    )
+    assert re.search(r"^collect_replies +2$", run_folder(tmp_path / "a study", "-n")[1], re.MULTILINE)
     again = command("init", tmp_path / "a study")
     assert (again.returncode, "already exists" in again.stderr) == (2, True)
 
@@ -83,8 +81,8 @@ def test_imported_names_stay_inside_the_results_folder(tmp_path):
     rows = "".join(f"{model},{n % 2},0.{n}\n" for model in models for n in range(4))
     (tmp_path / "old.csv").write_text(f"model,correct,confidence\n{rows}")
     (tmp_path / "config.yaml").write_text("imports: {old: {path: old.csv}}")
-    done = confscreen("run", tmp_path, "--until", "import_results_1")
-    assert done.returncode == 0, done.stderr
+    status, output = run_folder(tmp_path, "--until", "import_results_1")
+    assert status == 0, output
     assert len(list(tmp_path.glob("results/cells/*/*/graded.parquet"))) == len(models)
 
 

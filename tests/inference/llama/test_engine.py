@@ -62,7 +62,7 @@ def test_one_at_a_time_matches_llama(tiny_gguf, prompts, reference):
             assert sum(token in theirs for token, _ in ours) >= 4  # Llama() spells special tokens as ""
 
 
-@pytest.mark.parametrize("samples", [0, 4], ids=["greedy", "sampled"])
+@pytest.mark.parametrize("samples", [pytest.param(0, marks=pytest.mark.slow), 4], ids=["greedy", "sampled"])
 @pytest.mark.parametrize("cells", [None, 130], ids=["room for all", "replies outgrow the cache"])
 def test_batched_replies_belong_to_their_own_prompts(
     tiny_gguf, prompts, reference, monkeypatch, cells, samples
@@ -82,7 +82,7 @@ def test_batched_replies_belong_to_their_own_prompts(
             for piece in reply.tokens
             for t in reference.tokenize(token_bytes(piece), add_bos=False, special=True)
         ]
-        logprobs = log_softmax(reference_logits(reference, asked + said), axis=1)[len(asked) - 1 : -1]
+        logprobs = log_softmax(reference_logits(reference, asked + said)[len(asked) - 1 : -1], axis=1)
         errors.append(np.abs(logprobs[np.arange(len(said)), said] - reply.logprobs).mean())
     assert max(errors) < 0.15
 

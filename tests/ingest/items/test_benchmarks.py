@@ -34,7 +34,7 @@ def named(name):
 
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
-    def download(repository, file, repo_type, revision):
+    def download(repository, file, repo_type, revision, local_files_only=False):
         rows = HUB_ROWS[next(name for name, b in BENCHMARKS.items() if b.repository == repository)]
         path = tmp_path / file.replace("/", "-")
         if path.suffix == ".parquet":

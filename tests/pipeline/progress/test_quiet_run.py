@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import pytest
 from support.servers import completion, serving
-from support.studies import COMMAND, Study
+from support.studies import COMMAND, Study, run_folder
 
 ITEMS = [{"id": f"q{n}", "question": f"Name thing {n}.", "aliases": ["Paris"]} for n in range(240)]
 
@@ -38,10 +38,8 @@ def study_of(folder, url, names, items=ITEMS):
 
 
 def lines_of(study, *options):
-    """Both streams in the order in which a log file gets them."""
-    command = [*COMMAND, "run", study.folder, "--cores", "1", *options]
-    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-    return done.returncode, done.stdout.splitlines()
+    status, output = run_folder(study.folder, "--cores", "1", *options)
+    return status, output.splitlines()
 
 
 def test_a_two_cell_study_prints_its_work_a_warning_the_decision_and_the_paths(tmp_path, url):
