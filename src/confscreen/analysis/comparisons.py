@@ -1,144 +1,22 @@
-"""Lining up signals item by item."""
+"""Paired differences in AUROC2 between models, conditions and signals."""
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
-from itertools import chain, combinations
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import combinations
 from math import comb
 
 import numpy as np
 
-from confscreen.analysis.choosing.signal_ranking import Candidate
-from confscreen.analysis.observations import ranked_kind, wording_of
+from confscreen.analysis.item_matching import align, item_families, shared_items
 from confscreen.analysis.results import SignalResult
 from confscreen.config.section import suggest
 from confscreen.config.settings import Settings
 from confscreen.core.json_and_csv import Row
-from confscreen.core.trials import Trials
 from confscreen.errors import UserError
-from confscreen.reading.result import Status
-from confscreen.stats.counts import Ints
 from confscreen.stats.terms import Verdict
 
 MAX_PAIRS = 120
 PAIRED_RESAMPLES = 2_000
-
-
-def item_families(results: Sequence[SignalResult]) -> list[int]:
-    """A number for each signal. Those with the same number were measured on the same items, or mostly so."""
-    cells = [result.trials for result in results]
-    # Looking founders up by item keeps this linear, however many families there are.
-    founders: defaultdict[Hashable, defaultdict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    families: dict[int, int] = {}
-    for index, (result, trials) in enumerate(zip(results, cells, strict=True)):
-        if id(trials) in families:
-            continue
-        space, worded = _id_space(result), _has_questions(trials)
-        keys = {by_question: _keys(trials, by_question) for by_question in {False, worded}}
-        shared: Counter[int] = Counter()
-        for founder_worded in (False, True):
-            by_question = worded and founder_worded
-            holders = founders[space, founder_worded, by_question]
-            shared.update(chain.from_iterable(filter(None, map(holders.get, keys[by_question]))))
-        alike = (f for f, count in shared.items() if 2 * count > min(len(trials.table), len(cells[f].table)))
-        families[id(trials)] = min(alike, default=index)
-        if families[id(trials)] == index:
-            for by_question, own in keys.items():
-                for key in own:
-                    founders[space, worded, by_question][key].append(index)
-    return [families[id(trials)] for trials in cells]
-
-
-def _id_space(result: SignalResult) -> Hashable:
-    """Imported ids often restart in each group, and bare counters mean nothing outside their own file."""
-    cell, table = result.cell, result.trials.table
-    sample = table["item_id"].slice(0, 20).to_pylist()
-    counters = table["question"].null_count and all(i.removeprefix("row ").isdigit() for i in sample)
-    return tuple(cell.group.items()), cell.origin.file if cell.origin and counters else None
-
-
-def shared_items(results: Sequence[SignalResult]) -> tuple[list[str], list[Ints]]:
-    """The ids of all items, and for each signal the position among them of every trial's item.
-
-    An id that stands for different questions in two cells is two items.
-    """
-    by_question = all(_has_questions(result.trials) for result in results)
-    keys = [_keys(result.trials, by_question) for result in results]
-    ids = sorted(set().union(*keys))
-    positions = {key: index for index, key in enumerate(ids)}
-    rows = [np.array([positions[key] for key in own], dtype=np.int64) for own in keys]
-    _, firsts, item_of_id = np.unique(
-        _linked(results, rows, len(ids)), return_index=True, return_inverse=True
-    )
-    return [ids[first] for first in firsts.tolist()], [item_of_id[own] for own in rows]
-
-
-def align(results: Sequence[SignalResult], n_items: int, owners: Sequence[Ints]) -> list[Candidate]:
-    """Each signal's trials in the order of `shared_items`. An item that it lacks is one NaN trial."""
-    aligned = []
-    for result, own in zip(results, owners, strict=True):
-        signal, lacking = result.signal, np.flatnonzero(np.bincount(own, minlength=n_items) == 0)
-        item = np.concatenate([own, lacking])
-        order = np.argsort(item)
-        correct, sureness = (
-            np.concatenate([values, np.full(len(lacking), np.nan)])[order]
-            for values in (result.trials.numbers("correct"), result.trials.sureness(signal))
-        )
-        declined = np.array(result.trials.table["status"].to_pylist()) == Status.NOT_ATTEMPTED
-        declined &= ~result.trials.usable(signal)
-        aligned.append(
-            Candidate(
-                correct,
-                sureness,
-                ranked_kind(signal),
-                item=item[order],
-                declined=np.append(declined, np.zeros(len(lacking), dtype=bool))[order],
-                wording=wording_of(signal),
-            )
-        )
-    return aligned
-
-
-def _linked(results: Sequence[SignalResult], rows: list[Ints], n_ids: int) -> Ints:
-    """A number for each id, shared by those that any of the cells takes for one item."""
-    links = []
-    for result, own in zip(results, rows, strict=True):
-        if result.trials.table["cluster"].null_count == len(own):
-            continue
-        firsts: dict[str, int] = {}
-        for cluster, position in zip(result.trials.table["cluster"].to_pylist(), own.tolist(), strict=True):
-            if cluster is not None:
-                links.append((firsts.setdefault(cluster, position), position))
-    if not links:
-        return np.arange(n_ids)
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    graph = coo_array((np.ones(len(links)), tuple(np.array(links).T)), shape=(n_ids, n_ids))
-    return np.asarray(connected_components(graph, directed=False)[1])
-
-
-def _has_questions(trials: Trials) -> bool:
-    return not trials.table["question"].null_count
-
-
-def _keys(trials: Trials, by_question: bool) -> list[str]:
-    """What each trial is known by in other cells. A row's number says nothing where there is a question."""
-    ids: list[str] = trials.table["item_id"].to_pylist()
-    if not by_question:
-        return ids
-    seen: Counter[str] = Counter()
-    keys = []
-    for name, question in zip(ids, trials.table["question"].to_pylist(), strict=True):
-        if is_row_number(name):
-            seen[question] += 1
-            name = f"#{seen[question]}"
-        keys.append(f"{name} {question}")
-    return keys
-
-
-def is_row_number(item_id: str) -> bool:
-    """Whether this is the id that a row gets when its file gives it none."""
-    return item_id.startswith("row ") and item_id[4:].isdigit()
 
 
 def compare(first: SignalResult, second: SignalResult, settings: Settings) -> Row | None:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from confscreen.analysis.comparisons import item_families
+from confscreen.analysis.item_matching import item_families
 from confscreen.analysis.results import SignalResult, by_cell
 from confscreen.config.settings import Hypotheses
 from confscreen.core.model_roles import Role

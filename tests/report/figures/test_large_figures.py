@@ -4,13 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from matplotlib import rc_context
-from matplotlib.transforms import Affine2D
 from support.cells import LOGPROB, QUICK, VERBAL, cell, informative
 
-from confscreen.report.figures import canvas
 from confscreen.report.figures.catalogue import PLOTS, representatives
-from confscreen.report.figures.tick_stamps import stamp_ticks
 from confscreen.stats.metrics.auroc import Auroc
 
 
@@ -46,28 +42,3 @@ def test_a_figure_counts_only_the_signals_that_suit_it_and_says_what_it_leaves_o
 def test_the_figures_of_points_show_every_signal(result):
     (axes,) = PLOTS["l_fp_plane"]([("m", result)] * 250, QUICK).axes
     assert sum(len(points.get_offsets()) for points in axes.collections) == 250
-
-
-def test_stamps_stand_where_matplotlib_puts_its_labels():
-    with rc_context(canvas.STYLE):
-        figure, panels = canvas.panels("abc", "x", "y")
-        for axes, limits in zip(panels, [(-0.04, 1.04), (-7.5, -0.1), (0, 3e7)], strict=True):
-            axes.set(xlim=limits, ylim=(0, 0.3))
-        figure.draw_without_rendering()
-        labels = [
-            tick.label1.get_window_extent()
-            for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis))
-            for tick in axis.get_major_ticks()
-            if axis.get_view_interval()[0] <= tick.get_loc() <= axis.get_view_interval()[1] + 1e-9
-            and not axis.offsetText.get_text()
-        ]
-        stamp_ticks(figure)
-    stamps = [
-        stamp.get_paths()[0].get_extents(stamp.get_transform() + Affine2D().translate(*place))
-        for stamp in figure.artists[1::2]
-        for place in stamp.get_offset_transform().transform(stamp.get_offsets())
-    ]
-    assert len(stamps) == len(labels) > 10
-    for label in labels:
-        assert min(np.abs(stamp.extents - label.extents).max() for stamp in stamps) < 4  # pixels
-    assert [axes.xaxis.get_visible() for axes in figure.axes] == [False, False, True]  # the last needs "1e7"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from confscreen.analysis.choosing.best_signal import Recommendation, rival_sets, system_name, systems
-from confscreen.analysis.comparisons import item_families
+from confscreen.analysis.item_matching import item_families
 from confscreen.analysis.results import SignalResult
 from confscreen.analysis.weak_groups import WeakGroup, failing_groups
 from confscreen.certify.abstention import Abstention

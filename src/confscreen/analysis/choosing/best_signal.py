@@ -9,7 +9,8 @@ import numpy as np
 
 from confscreen.analysis.cell_statistics import signal_cut
 from confscreen.analysis.choosing.signal_ranking import Candidate, Selection, choose_signal
-from confscreen.analysis.comparisons import PAIRED_RESAMPLES, align, item_families, shared_items
+from confscreen.analysis.comparisons import PAIRED_RESAMPLES
+from confscreen.analysis.item_matching import align, item_families, shared_items
 from confscreen.analysis.results import SignalResult, distinct_signals
 from confscreen.certify.abstention import Abstention
 from confscreen.certify.menu import Menu, certify_menu

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 
-from confscreen.analysis.comparisons import is_row_number
+from confscreen.analysis.item_matching import is_row_number
 from confscreen.config.section import suggest
 from confscreen.core.trials import Trials
 from confscreen.errors import UserError

@@ -8,7 +8,7 @@ import numpy as np
 
 from confscreen.analysis.cell_statistics import Gated, bootstrap_cell, check_cut, first_half, screen_cell
 from confscreen.analysis.choosing.signal_ranking import Candidate
-from confscreen.analysis.comparisons import align, shared_items
+from confscreen.analysis.item_matching import align, shared_items
 from confscreen.analysis.observations import wording_of
 from confscreen.analysis.results import SignalResult
 from confscreen.analysis.routing.model_pairs import Answers, pair_models

@@ -16,7 +16,6 @@ from confscreen.core.model_roles import Role
 from confscreen.report.figures import canvas, panel_plots, screen_plots
 from confscreen.report.figures.captions import CAPTIONS, MOST_IN_FOREST, MOST_PANELS, MOST_ROWS
 from confscreen.report.figures.screen_plots import Labelled
-from confscreen.report.figures.tick_stamps import stamp_ticks
 from confscreen.stats.terms import Kind
 
 GRADED = (Kind.PROBABILITY, Kind.RATING)
@@ -95,7 +94,5 @@ def draw_figures(results: Sequence[SignalResult], settings: Settings, folder: Pa
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         for name in CAPTIONS:
             if figure := PLOTS[name](signals, settings):
-                if len(figure.axes) > canvas.PANEL_COLUMNS:
-                    stamp_ticks(figure)
                 figure.savefig(folder / f"{name}.png", dpi=130, pil_kwargs={"compress_level": 3})
                 figure.savefig(folder / f"{name}.pdf")
