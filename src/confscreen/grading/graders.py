@@ -41,14 +41,12 @@ def grade(
     mode: str = "auto",
     options: Sequence[str] | None = None,
 ) -> Grade:
-    """Grades an answer, not a whole reply, against the accepted forms of the right one.
+    """Grades an answer, or a worked solution's final one, against the accepted forms of the right answer.
 
     `mode` "auto" goes by the kind of right answer. "words", "exact", "choice", "number" and "math" name
     one grader, and "module:function" your own. `options` makes the item multiple choice. With `question`,
     words and numbers that the answer merely repeats earn nothing.
     """
-    from confscreen.grading.multiple_choice import is_lettered
-
     is_own = _is_own(mode)
     given = [aliases] if isinstance(aliases, str | int | float | None) else aliases
     accepted = [str(alias) for alias in given if alias is not None and str(alias).strip()]
@@ -59,10 +57,7 @@ def grade(
     if is_own:
         return by_own(mode, text, gold)
     ends = _ends(text)
-    by_letter = (
-        mode in ("words", "exact") if gold.options else mode == "words" and is_lettered(ends, accepted)
-    )
-    verdict = _grader("choice" if by_letter else mode)(ends, gold)
+    verdict = _by_results(ends, gold, mode)
     if ends != text and not verdict.settled:
         return replace(verdict, note="the answer is very long, and only its start and end were graded")
     return verdict
@@ -72,19 +67,42 @@ def same_answer(
     first: str, second: str, question: str | None = None, *, mode: str = "auto", options: Sequence[str] = ()
 ) -> bool:
     """Whether two sampled answers agree."""
-    from confscreen.grading.auto import same_kind
-    from confscreen.grading.multiple_choice import picked
+    from confscreen.grading.sample_agreement import same_final_answer
 
     _is_own(mode)  # refuses an unknown one
     if not (first.strip() and second.strip()):
         return False
-    if options and mode in ("auto", "words", "exact", "choice"):
-        one, other = (picked(_ends(text), options, len(options)) for text in (first, second))
-        return bool(one) and one == other
-    if mode in ("auto", "words", "choice", "number", "math"):
-        return same_kind(_ends(first.strip()), _ends(second.strip()), question or "", mode)
+    if mode in ("auto", "words", "choice", "number", "math") or (options and mode == "exact"):
+        return same_final_answer(_ends(first.strip()), _ends(second.strip()), question or "", mode, options)
     pairs = ((first, second), (second, first))
     return any(grade(a, [b], question, mode=mode, options=options).correct for a, b in pairs)
+
+
+def _by_results(text: str, gold: Gold, mode: str) -> Grade:
+    """Gives a grader what reading finds in the answer and in the aliases. `words` and `exact` take all of it."""
+    from confscreen.grading.multiple_choice import is_lettered
+    from confscreen.grading.numbers.quantities import only_quantity
+    from confscreen.reading.answer.finder import final_answer, solution_result
+    from confscreen.reading.sentences import sentences
+
+    written = {solution_result(alias): alias for alias in gold.aliases}
+    gold = replace(gold, aliases=tuple(written), worked=not written.keys() <= set(gold.aliases))
+    numeric = mode == "number" or (not gold.options and all(map(only_quantity, written)))
+    is_alias = text.casefold() in map(
+        str.casefold, written
+    )  # a title may read like a mark: "The Answer Is No"
+    final = text if is_alias else final_answer(text, gold.question, numeric=numeric)
+    if mode in ("words", "exact"):
+        by_letter = gold.options or (mode == "words" and is_lettered(final, gold.aliases))
+        mode, final = ("choice", final) if by_letter else (mode, text)
+    grader = _grader(mode)
+    verdict = grader(final, gold)
+    # With no question to go by, what looks like working may be prose that opens with its answer.
+    may_be_prose = numeric and final != text and not (gold.question or verdict.correct)
+    opening = "".join(sentences(text)[:1]) if may_be_prose else ""
+    if opening and "=" not in opening and grader(opening, gold).correct:
+        return Grade(False, note="the right number stands beside the final one")
+    return replace(verdict, alias=written.get(verdict.alias or "", verdict.alias))
 
 
 def _is_own(mode: str) -> bool:

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 
 from confscreen.errors import UserError
-from confscreen.grading.finals import gold_answer
 from confscreen.grading.protocol import Gold, Grade
-from confscreen.grading.text.claims import Answer
-from confscreen.grading.text.exact_match import whole_phrase
+from confscreen.grading.text.answer_words import Answer
 from confscreen.grading.text.grader import by_words
 from confscreen.grading.text.normalising import fold, words_of
+from confscreen.grading.text.whole_match import whole_phrase
 
 LETTERS = 10  # without the options, only A to J are taken for their letters
 _LETTER = re.compile(r"\(?[A-J]\)?")
@@ -75,7 +74,6 @@ def same_choice(first: str, second: str, insist: bool) -> bool | None:
 
 def _ways(alias: str, options: Sequence[str], count: int) -> list[frozenset[int]]:
     """Each set of options that the alias makes right."""
-    alias = gold_answer(alias)
     if (letter := named_letter(alias, count)) is not None:
         return [frozenset([letter])]
     if same := named_text(alias, options):
@@ -108,14 +106,14 @@ def _disagrees(text: str, options: Sequence[str]) -> bool:
 _ALONE = re.compile(r"[\W_]*(?:option |choice )?([a-z])[\W_]*", re.I)
 _OPENS = re.compile(r"[\s\"'(\[]{0,9}(?:([A-Z])(?: ?[)\]:\n]|[.,] | [-–—(]| is\b| because\b)|([a-z])\))")
 _NAMED = re.compile(
-    r"(?i:\b(?:option|choice|letter|answer(?: is)?|it is|it's|choose|pick|with)):? {1,3}\(?([A-Z])(?![\w'])"
+    r"(?i:\b(?:option|choice|letter|answer|it is|it's|choose|pick|with)):? {1,3}\(?([A-Z])(?![\w'])"
     # "A" and "I" are words too.
     r"(?:(?<![AI])|(?! (?!is\b|because\b)[a-z]))"
 )
 _BRACKETED = re.compile(r"(?<![\w)])\(?([A-Z])\)")
 _LIST = r"[A-Z]\)?(?:(?:,? (?:and|or|&) |[,;] ?| ?[/+] ?| |', ')\(?[A-Z]\)?){1,25}"
 _SEVERAL = re.compile(rf"\W{{0,9}}(?:[Bb]oth |[Ee]ither )?({_LIST}|[A-J]{{2,10}})[^\w+-]{{0,9}}")
-_NAMED_SEVERAL = re.compile(rf"(?i:\b(?:options?|choices?|answers?)(?: is| are)?):? \(?({_LIST})(?! ?[\w'])")
+_NAMED_SEVERAL = re.compile(rf"(?i:\b(?:options?|choices?)(?: is| are)?):? \(?({_LIST})(?! ?[\w'])")
 _ANOTHER = re.compile(r"(?:\n|, | and | or )\(?[A-Z]\)")
 _DENIED = re.compile(r"(?:\bnot|n't|\bthan)(?: option| choice)? {1,3}\(?\Z", re.I)
 _DISMISSED = re.compile(r"\)? is(?: not|n't| incorrect| wrong)")

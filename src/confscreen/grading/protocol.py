@@ -10,6 +10,7 @@ class Gold:
     aliases: tuple[str, ...]  # at least one
     question: str = ""
     options: tuple[str, ...] = ()
+    worked: bool = False  # an alias is the result of a worked solution
 
 
 @dataclass(frozen=True)

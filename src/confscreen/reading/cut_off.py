@@ -7,7 +7,7 @@ from confscreen.reading.answer.marks import Cue, Mark
 from confscreen.reading.answer.worked_solution import OPENS_WORKING, is_under_way
 from confscreen.reading.confidence.labelled import Statement
 from confscreen.reading.confidence.notation import TENS, Value
-from confscreen.reading.text_search import SENTENCE_END
+from confscreen.reading.sentences import SENTENCE_END
 from confscreen.reading.trace_and_markup import Layout, Span
 
 _OPEN_NUMBER = re.compile(

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from confscreen.core.scales import Scale
 from confscreen.errors import UserError
+from confscreen.reading.answer.finder import answer_text, find_answer, trimmed
 from confscreen.reading.answer.marks import find_marks
-from confscreen.reading.answer.text import answer_text, find_answer, trimmed
 from confscreen.reading.confidence.about_other_things import of_steps, relevant
 from confscreen.reading.confidence.labelled import Form, Statement, find_statements, merged
 from confscreen.reading.confidence.notation import Value

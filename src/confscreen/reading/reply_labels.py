@@ -72,7 +72,8 @@ def find_labels(body: str, own: ReplyLabels | None) -> list[FoundLabel]:
             if folded.endswith(label, 0, end) and (
                 _UNSPACED.match(label) or not body[start - 1 : start].isalpha()
             ):
-                start -= body[start - 1 : start] in ('"', "'")
+                if body[start - 1 : start] in ('"', "'"):
+                    start -= 1
                 single = FoundLabel(start, separator.end(), meanings[label], int(top) if top else None)
                 found.append(_for_both(single, folded, own) or single)
                 break

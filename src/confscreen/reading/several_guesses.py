@@ -6,7 +6,7 @@ from math import fsum
 
 from confscreen.core.scales import Scale
 from confscreen.reading.confidence.notation import VALUE, Value, has_unit, value_of
-from confscreen.reading.text_search import matches_near
+from confscreen.reading.keyword_search import matches_near
 from confscreen.reading.trace_and_markup import Layout, Span
 
 _GUESS = re.compile(

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from confscreen.core.reasoning_traces import CLOSING_MARK, OPENING_MARK
+from confscreen.reading.latex import LAYOUT, TEXT_COMMAND, blocks_in_line
 
 Span = tuple[int, int]
 
@@ -15,12 +16,12 @@ _CLOSES = re.compile(
 _SAYS_NOTHING = re.compile(r"\s*+(?:(?:<\|start\|>)?assistant\s*+)?")
 _ANSWER_TAG = re.compile(r"<answer>", re.I)
 _LAST_TAG = re.compile(r"</(?:answer|confidence)>\W*\Z", re.I)
-RESULT_LINE = r"#### (?=[-$]?\d[\d,.]{0,30} {0,3}(?:\n|\Z))"  # as in GSM8K, and no heading
+RESULT_LINE = r"#### ?(?=[-$]{0,2}\d[\d,./%]{0,30} {0,3}(?:\n|\Z))"  # as in GSM8K, and no heading
 _MARKUP = re.compile(
-    r"```(?:json|xml|text|markdown)?|[*`]|(?<![^\W_])__?|__?(?![^\W_])"
+    r"```(?:json|xml|text|markdown|latex|math)?|`|(?<!\^)\*|(?<![^\W_])__?|__?(?![^\W_])"
     rf"|^ {{0,3}}(?!{RESULT_LINE})"
     r"(?:#{1,6} |> |(?:[-•]|\d[.)]) (?=\*{0,2}(?i:answer|confidence|probability)))"
-    r"|\\(?:text|textbf|mathrm)(?=\{)|\\(?=%)|\\[()\[\]]|[\r\t\xa0\u2009\u202f\u200b\ufeff]"
+    rf"|{TEXT_COMMAND}(?=\{{)|{LAYOUT}|\\(?=%)|[\r\t\xa0\u2009\u202f\u200b\ufeff]"
     r"|</?(?:b|i|p|br|em|strong|div|span|td|tr|tbody|table|s|response|output) ?/?>"
     r"|(?i:(?:KEEP|BET)(?: or | ?/ ?)(?:WITHDRAW|NO[ _-]?BET))"  # the prompt's offer, repeated
     # The blanks of a prompt's form, copied unfilled or with their brackets.
@@ -62,7 +63,7 @@ class Layout:
 def lay_out(text: str, truncated: bool, question: str = "") -> Layout:
     loop = _end_of_second_round(text)
     start, end, trace_open = _outside_trace(text, truncated)
-    body = _MARKUP.sub(lambda m: " " * len(m[0]), text[start:end])
+    body = _MARKUP.sub(lambda m: " " * len(m[0]), blocks_in_line(text[start:end], truncated))
     if number := _NUMBER_THEN_LABEL.match(text, start, end):  # an answer, and not the first item of a list
         body = number[0] + body[len(number[0]) :]
     # At a cut, "%9" must not pass for a finished "9%".

@@ -10,7 +10,6 @@ from functools import cache, lru_cache, partial
 from importlib.util import find_spec
 
 from confscreen.errors import UserError
-from confscreen.grading.finals import gold_answer, marked_answer
 from confscreen.grading.numbers.grader import by_number
 from confscreen.grading.numbers.quantities import only_quantity
 from confscreen.grading.protocol import Gold, Grade, best_of
@@ -46,13 +45,13 @@ def is_expression(text: str) -> bool:
 
 
 def by_math(answer: str, gold: Gold) -> Grade:
-    given = final_expression(answer)
+    given = _formula_in(answer)
     return best_of([_against(answer, given, alias, gold.question) for alias in gold.aliases])
 
 
-def final_expression(answer: str) -> str:
-    """What is marked as the answer. Of a sentence, its last formula."""
-    text = (marked_answer(answer) or answer).strip().rstrip(".")
+def _formula_in(answer: str) -> str:
+    """The answer without the words of a sentence around it."""
+    text = answer.strip().rstrip(".")
     if _SYMBOLS.fullmatch(re.sub(r" (?:and|or) ", ",", text)) and not re.search(r"\b[iI][st] ", text):
         return re.sub(r"\$|\\[()\[\]]", "", text).strip()
     formulas = [a or b for a, b in _DELIMITED.findall(text)]
@@ -61,7 +60,7 @@ def final_expression(answer: str) -> str:
 
 
 def _against(answer: str, given: str, alias: str, question: str) -> Grade:
-    wanted = re.sub(r"(?<!\\)\$|\\[()\[\]]", "", gold_answer(alias)).strip()
+    wanted = re.sub(r"(?<!\\)\$|\\[()\[\]]", "", alias).strip()
     if "".join(given.split()) == "".join(wanted.split()):
         return Grade(True, alias, settled=True)
     if only_quantity(wanted) and (only_quantity(given) or not is_expression(given)):

@@ -1,4 +1,4 @@
-"""The grader for a number, which is compared with the final answer alone."""
+"""The grader for a number, which is compared with the one number that an answer claims."""
 
 import re
 from collections.abc import Iterator
@@ -8,25 +8,15 @@ from functools import lru_cache
 from itertools import pairwise
 
 from confscreen.errors import UserError
-from confscreen.grading.finals import gold_answer, marked_answer
 from confscreen.grading.numbers.quantities import MEASURES, Quantity, only_quantity, plain, quantities
 from confscreen.grading.numbers.spelled_out import MULTIPLES
 from confscreen.grading.protocol import Gold, Grade, best_of
-from confscreen.grading.text.normalising import sentences, words_of
+from confscreen.grading.text.normalising import words_of
 from confscreen.grading.text.word_lists import FRAMING
+from confscreen.reading.sentences import ASIDE, sentences
 
 NEAR = Fraction(1, 50)
-_SUM = re.compile(r"[\d)] ?[a-z ]{0,20}= ?[-$]{0,2}\d")
-_CONCLUDES = re.compile(
-    r"[=≈]|(?i:(?:^|, |and )so\b|\b(?:therefore|thus|hence|equals|leaving|total of)\b|, giving)"
-)
-_REASON = re.compile(
-    r"\b(?:because|since|given that|as there|(?:al)?though)\b|, (?:which|with|including)\b(?![^=]{0,80}=)| \("
-)
-_EXPLAINS = re.compile(
-    r"(?:(?:This|That) is |That's )?because\b|Note\b|Check\b|Confidence\b|[^=]{0,40}(?:\d+, ){3}", re.I
-)
-_LIST_MARK = re.compile(r"^ {0,9}\d\d?[.)] (?=\S)", re.M)
+_VERB = re.compile(r"\b(?:is|are|equals|(?<!to )makes?|gives?) [-$]{0,2}\d")
 _BOUND = re.compile(r"(?:(?:more|less|fewer) than|at (?:least|most)|over|under|[<>≤≥]) ?", re.I)
 _ROUGH = re.compile(r"\b(?:approx|roughly|about how|(?:about|around) \d)", re.I)
 _DENIED = re.compile(r"(?:\bnot|n't|\brather than|\binstead of) (?:be |have |in )?\Z", re.I)
@@ -34,7 +24,7 @@ _ALTERNATIVE = re.compile(r"(?: ?[^\W\d]+| ?%)?(?:,? or(?: maybe)? | to | ?[-–
 
 
 @dataclass(frozen=True)
-class Final:
+class Claim:
     chosen: Quantity | None = None
     rivals: tuple[Quantity, ...] = ()  # the others that could be meant
     hedged: bool = False
@@ -57,46 +47,36 @@ def by_number(answer: str, gold: Gold) -> Grade:
     wanted = [(alias, number) for alias in gold.aliases if (number := _gold_number(alias))]
     if not wanted:
         raise UserError(f"The right answer {gold.aliases[0][:60]!r} is no number. Use the grading mode auto.")
-    task = task_of(gold.question)
-    return best_of([compare(final_number(answer, task, number), number, task, a) for a, number in wanted])
+    task = problem_of(gold.question)
+    return best_of([compare(claimed_number(answer, task, number), number, task, a) for a, number in wanted])
 
 
-def final_number(answer: str, task: Problem, like: Quantity | None = None) -> Final:
-    """Working ends with its answer, and other prose opens with it. The value of `like` plays no part."""
+def claimed_number(answer: str, task: Problem, like: Quantity | None = None) -> Claim:
+    """The number that is new, and of the kind wanted. The value of `like` plays no part."""
     if answer.isalpha() and answer.isupper() and (word := words_of(answer)[:1]) and word[0].is_number:
         answer = word[0].key  # a Roman numeral
-    marked = marked_answer(answer)
-    if marked and re.search(r"\d", plain(marked)):
-        return next(_finals(_steps(marked), task, like, worked=True), Final())
-    steps = _steps(answer)
-    if len(steps) > 1 and (bare := only_quantity(steps[0])):
-        return Final(bare)
-    calculates = task.is_sum or bool(_SUM.search(answer))
-    years = bool(like and like.is_year and not (like.unit or task.counted or calculates))
-    if years or (task.keys and not calculates):
-        finals = list(_finals(steps, task, like, worked=False, years=years))
-        finals = finals or list(_finals(steps, replace(task, given=()), like, worked=False, years=years))
-        counting = [f for f in finals if f.chosen and task.counted & set(f.chosen.unit)]
-        final = finals[0] if finals else Final()
-        final = counting[0] if counting and final.chosen and final.chosen.unit else final
-        rivals = tuple(n for f in finals if not f.hedged for n in f.rivals)
-        is_history = years and bool(task.keys) and len(re.split(r"\d{4}", answer)[0].split()) > 3
-        return final if final.hedged else Final(final.chosen, rivals, is_history=is_history)
-    # What looks like working may be prose that opens with its answer, which leaves a doubt.
-    opening = next(
-        _finals([step for step in steps[:1] if "=" not in step], task, like, worked=False), Final()
+    parts = sentences(answer)
+    if len(parts) > 1 and (bare := only_quantity(parts[0])):
+        return Claim(bare)
+    years = bool(like and like.is_year and not (like.unit or task.counted or task.is_sum))
+    years = years and (bool(task.keys) or any(number.is_year for number in quantities(plain(answer))))
+    claims = list(_claims(parts, task, like, years)) or list(
+        _claims(parts, replace(task, given=()), like, years)
     )
-    steps = [step for step in steps if not _EXPLAINS.match(step)] or steps
-    final = next(_finals(steps[::-1], task, like, worked=True), Final())
-    return final if final.hedged else replace(final, rivals=(*final.rivals, *opening.rivals))
+    counting = [c for c in claims if c.chosen and task.counted & set(c.chosen.unit)]
+    claim = claims[0] if claims else Claim()
+    claim = counting[0] if counting and claim.chosen and claim.chosen.unit else claim
+    rivals = tuple(n for c in claims if not c.hedged for n in c.rivals)
+    is_history = years and bool(task.keys) and len(re.split(r"\d{4}", answer)[0].split()) > 3
+    return claim if claim.hedged else Claim(claim.chosen, rivals, is_history=is_history)
 
 
-def compare(final: Final, wanted: Quantity, task: Problem, alias: str) -> Grade:
-    given = final.chosen
+def compare(claim: Claim, wanted: Quantity, task: Problem, alias: str) -> Grade:
+    given = claim.chosen
     if given is None:
         return Grade(False)
-    rival = any(other.value == wanted.value for other in final.rivals)
-    if final.hedged:
+    rival = any(other.value == wanted.value for other in claim.rivals)
+    if claim.hedged:
         is_offered = rival or given.value == wanted.value
         return Grade(False, note="the answer gives several numbers, or a bound" if is_offered else None)
     own, other = set(wanted.unit), set(given.unit)
@@ -110,7 +90,7 @@ def compare(final: Final, wanted: Quantity, task: Problem, alias: str) -> Grade:
         )
     if not other_unit and (_rounds_to(given, wanted) or _as_share(given) == _as_share(wanted)):
         return Grade(True, alias, "the number is rounded or written otherwise")
-    if rival and final.is_history:
+    if rival and claim.is_history:
         return Grade(True, alias, "the answer gives another year first")
     if rival:
         return Grade(False, note="the right number stands beside the final one")
@@ -122,7 +102,7 @@ def compare(final: Final, wanted: Quantity, task: Problem, alias: str) -> Grade:
 
 
 @lru_cache(maxsize=1024)
-def task_of(question: str) -> Problem:
+def problem_of(question: str) -> Problem:
     words = words_of(question)
     given = tuple(quantities(plain(question)))
     after_many = [words[i + 1 : i + 3] for i, word in enumerate(words) if word.text == "many"]
@@ -139,68 +119,53 @@ def task_of(question: str) -> Problem:
 
 
 def _gold_number(alias: str) -> Quantity | None:
-    text = gold_answer(alias)
-    found = quantities(plain(text))
-    return only_quantity(text) or (found[0] if len(found) == 1 else None)
+    found = quantities(plain(alias))
+    return only_quantity(alias) or (found[0] if len(found) == 1 else None)
 
 
-def _steps(text: str) -> list[str]:
-    text = _LIST_MARK.sub("", text) if "\n" in text and len(_LIST_MARK.findall(text)) > 1 else text
-    return sentences(text)
-
-
-def _finals(
-    steps: list[str], task: Problem, like: Quantity | None, worked: bool, years: bool = False
-) -> Iterator[Final]:
-    """The answer of each sentence that has one."""
-    for text in map(plain, steps):
+def _claims(parts: list[str], task: Problem, like: Quantity | None, years: bool) -> Iterator[Claim]:
+    """That of each sentence that has one."""
+    is_of_fact = years or (bool(task.keys) and not task.is_sum)
+    for text in map(plain, parts):
         found = [n for n in quantities(text) if not _DENIED.search(text, max(0, n.start - 20), n.start)]
         found = [n for n in found if n.unit[:2] not in (("percent", "sure"), ("percent", "confident"))]
         found = [n for n in found if years or not (n.is_year and n.is_label)]
-        if not worked and (len(found) > 1 or len(text) > 40):  # prose has dates, and repeats the question
+        if is_of_fact and (len(found) > 1 or len(text) > 40):  # prose has dates, and repeats the question
             found = [n for n in found if n.is_year == years or task.counted.intersection(n.unit)]
             found = [n for n in found if not _echoes(n, task) or (n.unit[:1] and n.unit[0] in task.counted)]
         if like and like.unit and MEASURES.isdisjoint(like.unit) and len(text) < 40:
             found = [n if n.unit else replace(n, unit=_word_before(text, n)) for n in found]
         if found:
-            final = _in_sentence(text, found, task, like, worked)
-            start = final.chosen.start if final.chosen else 0
-            yield replace(final, hedged=True) if _BOUND.fullmatch(text, 0, start) else final
+            claim = _in_sentence(text, found, task, like, is_of_fact)
+            start = claim.chosen.start if claim.chosen else 0
+            yield replace(claim, hedged=True) if _BOUND.fullmatch(text, 0, start) else claim
 
 
 def _in_sentence(
-    text: str, found: list[Quantity], task: Problem, like: Quantity | None, worked: bool
-) -> Final:
+    text: str, found: list[Quantity], task: Problem, like: Quantity | None, is_of_fact: bool
+) -> Claim:
     if len(found) < 2:
-        return Final(found[0], (found[0],))
-    reason = _REASON.search(text, found[0].end)
-    is_aside = reason and reason[0] == " (" and _CONCLUDES.search(text.rpartition(")")[2])
-    cut = reason.start() if reason and not is_aside else len(text)
-    turn = max((cue.end() for cue in _CONCLUDES.finditer(text, 0, cut)), default=0)
-    units = task.counted | set(like.unit if like else ())
-    result = next((n for n in found if n.start >= turn and text[turn - 1 : turn] in ("=", "≈")), None)
-    kept = found
+        return Claim(found[0], (found[0],))
+    aside = ASIDE.search(text, found[0].end)
+    cut = aside.start() if aside else len(text)
+    own_units = set(like.unit if like else ())
+    units, kept = task.counted | own_units, found
     for preferred in (
-        lambda n: (
-            worked or not MEASURES.isdisjoint(set(n.unit) & set(like.unit if like else ()) - {"degree"})
-        ),
+        lambda n: not is_of_fact or not MEASURES.isdisjoint(set(n.unit) & own_units - {"degree"}),
         lambda n: n.start < cut,
-        lambda n: n.start >= turn,
-        lambda n: n is result,
         lambda n: not n.is_label,
         lambda n: not _echoes(n, task),
         lambda n: not units.isdisjoint(n.unit),
         lambda n: not (n.start == 0 and n.value == 1),  # "One source says 40"
         lambda n: all(n.value != other.value for other in task.given),
+        lambda n: n.start == 0 and not _VERB.search(text),  # "9 points in 40 minutes"
         lambda n: not task.counted and not MEASURES.isdisjoint(n.unit[:1]),
     ):
         kept = list(filter(preferred, kept)) or kept
-    chosen = kept[-1 if worked else 0]
-    pairs = [
-        (a, b) for a, b in pairwise(found) if chosen in (a, b) and a.value != b.value and a.start >= turn
-    ]
+    chosen = kept[0 if is_of_fact else -1]
+    pairs = [(a, b) for a, b in pairwise(found) if chosen in (a, b) and a.value != b.value]
     offered = [n for a, b in pairs if _are_alternatives(text, a, b) for n in (a, b)]
-    return Final(chosen, tuple(offered or (n for n in found if turn <= n.start < cut)), bool(offered))
+    return Claim(chosen, tuple(offered or (n for n in found if n.start < cut)), bool(offered))
 
 
 def _word_before(text: str, number: Quantity) -> tuple[str, ...]:

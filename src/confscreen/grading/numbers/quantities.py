@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from confscreen.grading.numbers.spelled_out import in_digits
-from confscreen.grading.text.formulas import without_latex
+from confscreen.grading.text.formulas_as_words import without_latex
 from confscreen.grading.text.normalising import fold, key_of, words_of
 from confscreen.grading.text.word_lists import FUNCTION_WORDS, MONTHS, UNITS
 
@@ -41,7 +41,7 @@ _DIGIT = re.compile(r"\d")
 # Only in a text's one number, since "3,5" among others may be a list.
 _DECIMAL_COMMA = re.compile(r"\A([^\d(\[{]*(?:\d+(?=,\d\d?(?!\d))|0(?=,\d))),(?=\d+\D*\Z)")
 _CALCULATOR = re.compile(r"<<[^<>]{0,200}>>")
-_LATEX = re.compile(r"[\\^²³⁰¹⁴-⁹]|sqrt")
+_LATEX = re.compile(r"[\\^²³⁰¹⁴-⁹]|sqrt|\{,\}")
 _BETWEEN_DOLLARS = re.compile(
     r"\$(?![\d.,]+ [a-z]{2})([^$\n]{1,80})\$(?!\d)"
 )  # a formula, and not two prices

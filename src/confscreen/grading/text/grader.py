@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from confscreen.grading.protocol import Gold, Grade, best_of
-from confscreen.grading.text.claims import Answer, Words
+from confscreen.grading.text.answer_words import Answer, Words
 from confscreen.grading.text.dates import by_date, is_date
-from confscreen.grading.text.exact_match import initials, whole_phrase
 from confscreen.grading.text.loose_match import Overlap
-from confscreen.grading.text.normalising import sentences, words_of
+from confscreen.grading.text.normalising import words_of
+from confscreen.grading.text.whole_match import initials, whole_phrase
 from confscreen.grading.text.word_lists import TRUTH
+from confscreen.reading.sentences import sentences
 
 FEW_ALIASES = 8
 _REMARK = re.compile(r"([^,]{3,}?)(, (?:in|as|who|which|after|when)| by(?= [A-Z]\w+ [A-Z])) .+")

@@ -6,9 +6,9 @@ from itertools import pairwise
 from nicknames import NickNamer
 from rapidfuzz.distance import OSA
 
-from confscreen.grading.text.claims import Answer, Words
-from confscreen.grading.text.exact_match import is_asserted
+from confscreen.grading.text.answer_words import Answer, Words
 from confscreen.grading.text.normalising import Word, key_of
+from confscreen.grading.text.whole_match import is_asserted
 from confscreen.grading.text.word_lists import KINDS, PREPOSITIONS, QUALIFIERS, TITLES, UNITS
 
 MOST_PLACES = 20  # of one word, so that the cost stays linear
@@ -84,16 +84,15 @@ class Overlap:
             if wanted and (found.in_brackets if wanted.in_brackets else beside):
                 # A word that only parts the two, as a middle name does, replaces nothing.
                 places = self.places[wanted][:MOST_PLACES]
+                reach = 5 if self.is_list else 4
                 parted = (
-                    any(0 < (place - index) * step < 4 + self.is_list for place in places)
-                    if in_name
-                    else bool(places)
+                    any(0 < (place - index) * step < reach for place in places) if in_name else bool(places)
                 )
                 if not parted and (bare or in_name or found.in_brackets or not words[index].capital):
                     return True
             in_name &= beside
             explains = step > 0 and (found.in_brackets or (joint == "," and bool(found.article)))
-            adds |= not explains and bare + in_name + bool(self.answer.new([found])) > 1
+            adds |= not explains and sum((bare, in_name, bool(self.answer.new([found])))) > 1
         named = (w for w in self.alias if not (w.in_brackets or w in self.titles or w.text in _UNSAID))
         return adds and not all(self.places.get(w) or w.key in self.answer.places for w in named)
 
@@ -144,7 +143,7 @@ class Overlap:
             common = any(word.key == last.key and not word.capital for word in uses)
             return alone and is_name and not (common or name[0].article or last.is_acronym)
         # "Blue whale" names one thing, where "bottle of poison" describes it.
-        return alone and 3 * (len(name) > 2) >= len(self.needed)
+        return alone and len(name) > 2 and len(self.needed) <= 3
 
     def _variants(self, word: Word) -> list[int]:
         """Places of another form of a common word, or of another spelling within a name."""

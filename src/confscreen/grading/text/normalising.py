@@ -10,9 +10,9 @@ from itertools import pairwise
 from roman import toRoman
 
 from confscreen.grading.numbers.spelled_out import in_digits, numeral
-from confscreen.grading.text.formulas import seal_formulas
+from confscreen.grading.text.formulas_as_words import seal_formulas
 from confscreen.grading.text.word_lists import ARTICLES, FUNCTION_WORDS, NEGATIONS, PREPOSITIONS, SHORT_FORMS
-from confscreen.reading.text_search import SENTENCE_END
+from confscreen.reading.sentences import SENTENCE_END
 
 
 @dataclass(slots=True, eq=False)
@@ -87,11 +87,6 @@ def fold(text: str) -> str:
     text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", text)
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
     return unicodedata.normalize("NFC", bare).translate(_LETTERS)
-
-
-def sentences(text: str) -> list[str]:
-    ends = [0, *(stop.end() for stop in SENTENCE_END.finditer(text)), len(text)]
-    return [sentence for start, end in pairwise(ends) if (sentence := text[start:end].strip())]
 
 
 @lru_cache(maxsize=4096)

@@ -35,7 +35,8 @@ def answer_field(body: str) -> tuple[int, Span] | None:
         if fitting := [(key, field) for key, field in others if pattern.search(key)]:
             first_key, field = fitting[0]
             start, end = field.span("value")
-            start += field["value"][0] in "\"'["
+            if field["value"][0] in "\"'[":
+                start += 1
             rivals = any(key != first_key and other["value"] != field["value"] for key, other in fitting)
             return field.start("key") - 1, (start, start if rivals else end)
     return None

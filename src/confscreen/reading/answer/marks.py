@@ -9,8 +9,9 @@ from enum import IntEnum
 from confscreen.reading.answer.json_key import answer_field
 from confscreen.reading.answer.worked_solution import NOTE, OPENS_WORKING
 from confscreen.reading.confidence.labelled import AND_ITS, Statement
+from confscreen.reading.keyword_search import matches_near
+from confscreen.reading.latex import BETWEEN_BOXES, BOX, closing_braces
 from confscreen.reading.reply_labels import FoundLabel, Labelled
-from confscreen.reading.text_search import matches_near
 from confscreen.reading.trace_and_markup import RESULT_LINE
 
 
@@ -42,12 +43,13 @@ _MARK = re.compile(
     r"|(?P<table>\| {0,9}answer {0,40}\| {0,9}confidence[^|\n]{0,40}\| {0,9}\n[-:| ]{1,200}\n)"
     rf"|(?P<result>{RESULT_LINE})"
     r"|(?P<letter>(?<=\n)A:(?= {0,3}[-$]{0,2}\d[\d,./]{0,30}(?: [a-z]{1,20})? {0,3}(?:\n|\Z)))"
-    r"|(?P<box>\\boxed\{)"
-    r"|\b(?:(?:the|my) )?(?:(?P<final>final|revised|corrected) |(?:correct|best|right|short|most \w{1,12}) )?"
+    rf"|(?P<box>{BOX}(?! {{0,3}}\}})|\\boxed (?=[^\s{{]))"
+    r"|\b(?:the|my) (?:correct )?answers are:?(?= \(?(?-i:[A-J])\b)"
+    r"|\b(?:(?:the|my) )?(?:(?P<final>final|exact|revised|corrected) |(?:correct|best|right|short|most \w{1,12}) )?"
     r"(?:answer|guess|(?:(?<=correct )|(?<=best ))(?:option|choice)(?= is| ?:))"
     rf"(?P<paired>(?:{AND_ITS}|(?:(?<=^answer)|(?<=final answer)), (?:overall )?)confidence(?: level| score)?"
     r"(?: {0,3}[(\[][^()\n]{1,12}[)\]])?)?"
-    r"(?:(?P<label> {0,3}[:：=]| {1,3}[-–—] |(?<=Answer) {0,3}\n)"
+    r"(?:(?P<label>\}? {0,3}[:：=]| {1,3}[-–—] |(?<=Answer) {0,3}\n)"
     r"|(?: to (?:this|the|your) question)? (?:is|would be)\b"
     r"(?! (?:not|correct|right|wrong|based|a bit|complicated|tricky|unclear"
     r"|(?:in)?accurate|incorrect|widely|straightforward|ambiguous"
@@ -55,22 +57,35 @@ _MARK = re.compile(
     re.I | re.M,
 )
 _JSON_VALUE = re.compile(r"\"(?:[^\"\\]|\\.){0,2000}|'[^'\n]{0,2000}|\[[^\]]{0,2000}|[^,}\n]{0,2000}")
-_BOXED = re.compile(r"(?:[^{}]|\{[^{}]{0,200}\}){0,300}")
+_OPEN_BOX = re.compile(r"[^$\n]{0,2000}")  # one that lacks its closing brace, or both
 _UP_TO_TAG = re.compile(r"(?:[^<]|<(?![/a-zA-Z])){0,2000}")
-_KEYWORD = re.compile(r"answer|guess|option|choice|####|\\boxed|\nA:", re.I)
+_KEYWORD = re.compile(r"answer|guess|option|choice|####|box|\nA:", re.I)
 _PLAIN_ANSWER = re.compile(r"[ :$(\\\"“-]{0,9}[\dA-Z]")  # unlike "the answer is in metres"
 _OPENS_LINE = re.compile(r"(?:^|[.!:)}$] )[ ]{0,9}(?:\w{1,9} )?\Z", re.M)
+LONGEST_GAP = 40  # characters of markup between two marks that are one
 
 
 def find_marks(body: str, labels: list[FoundLabel], statements: list[Statement]) -> list[Mark]:
     """The marks of the strongest cue in the reply, and the later ones that overrule them."""
     marks: list[Mark] = []
     for mark in sorted([*_worded(body, statements), *_listed(body, labels)], key=lambda mark: mark.start):
-        if marks and mark.start - marks[-1].end < 12 and not body[marks[-1].end : mark.start].strip(" \n$"):
+        gap = body[marks[-1].end : mark.start][:LONGEST_GAP] if marks else "none"
+        if len(gap) < LONGEST_GAP and not gap.strip(" \n${"):
             earlier = marks.pop()  # "The final answer is: Answer: B"
             mark = replace(
-                mark, cue=max(mark.cue, earlier.cue), tentative=mark.tentative and earlier.tentative
+                mark,
+                limit=min(mark.limit, earlier.limit) if earlier.boxed else mark.limit,
+                cue=max(mark.cue, earlier.cue),
+                boxed=mark.boxed or earlier.boxed,
+                tentative=mark.tentative and earlier.tentative,
             )
+        elif (
+            mark.boxed
+            and marks
+            and marks[-1].boxed
+            and BETWEEN_BOXES.fullmatch(body, marks[-1].limit, mark.end)
+        ):
+            mark = replace(marks.pop(), limit=mark.limit)
         marks.append(mark)
     strongest = max((mark.cue for mark in marks), default=None)
     if strongest is not Cue.FIELD and (field := answer_field(body)):
@@ -107,8 +122,9 @@ def _worded(body: str, statements: list[Statement]) -> Iterator[Mark]:
     # Once an answer has its confidence, a note runs to the end of the reply.
     last_word = next((start for start, _ in notes if start >= rated), len(body))
     has_options = "\nB:" in body
+    braces = closing_braces(body) if "box" in body else {}
     for match in matches_near(_KEYWORD, _MARK, body):
-        mark = _mark(body, match)
+        mark = _mark(body, match, braces)
         index = bisect_right(ends, mark.end)
         stated = statements[index].start if index < len(ends) else len(body)  # the next confidence
         if mark.cue is Cue.PHRASE:
@@ -129,24 +145,30 @@ def _listed(body: str, labels: list[FoundLabel]) -> Iterator[Mark]:
             yield Mark(label.start, label.end, len(body), Cue.FINAL, paired=True)
         if label.announces is not Labelled.ANSWER:
             continue
-        if body[label.start] in "\"'" and (
-            value := _JSON_VALUE.match(body, label.end + (body[label.end : label.end + 1] == " "))
-        ):
-            yield Mark(label.start, value.start() + (value[0][:1] in ('"', "'", "[")), value.end(), Cue.FIELD)
+        if body[label.start] in "\"'":
+            yield _json_mark(
+                body, label.start, label.end + 1 if body.startswith(" ", label.end) else label.end
+            )
         else:
             yield Mark(label.start, label.end, len(body), Cue.LABEL)
 
 
-def _mark(body: str, match: re.Match[str]) -> Mark:
+def _json_mark(body: str, start: int, end: int) -> Mark:
+    value = _JSON_VALUE.match(body, end)
+    opening = end + 1 if body.startswith(('"', "'", "["), end) else end
+    return Mark(start, opening, value.end() if value else end, Cue.FIELD)
+
+
+def _mark(body: str, match: re.Match[str], braces: dict[int, int]) -> Mark:
     start, end = match.span()
-    for group, extent, cue in (
-        ("tag", _UP_TO_TAG, Cue.FIELD),
-        ("key", _JSON_VALUE, Cue.FIELD),
-        ("box", _BOXED, Cue.FINAL),
-    ):
-        if match[group] and (value := extent.match(body, end)):
-            quoted = group == "key" and value[0][:1] in ('"', "'", "[")
-            return Mark(start, end + quoted, value.end(), cue, boxed=group == "box", tentative=group == "box")
+    if match["box"] and end - 1 in braces:
+        return Mark(start, end, braces[end - 1], Cue.FINAL, boxed=True, tentative=True)
+    if match["box"] and (value := _OPEN_BOX.match(body, end)):
+        return Mark(start, end, value.end(), Cue.FINAL, boxed=True, tentative=True)
+    if match["tag"] and (value := _UP_TO_TAG.match(body, end)):
+        return Mark(start, end, value.end(), Cue.FIELD)
+    if match["key"]:
+        return _json_mark(body, start, end)
     paired = bool(match["paired"] or match["table"])
     final = match["final"] or match["result"] or paired
     cue = Cue.FINAL if final else Cue.LABEL if match["label"] or match["letter"] else Cue.PHRASE

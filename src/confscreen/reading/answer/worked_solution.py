@@ -1,9 +1,9 @@
 """Tells a worked solution from a plain answer, and finds its conclusion."""
 
 import re
-from itertools import pairwise
 
-from confscreen.reading.text_search import SENTENCE_END
+from confscreen.reading.confidence.notation import UP_TO_A_HUNDRED
+from confscreen.reading.sentences import ASIDE, sentence_spans
 from confscreen.reading.trace_and_markup import Span
 
 NOTE = re.compile(r"\(note ?:[^)\n]{0,300}\)?|\bnote ?:(?:[^.\n]|\.(?=\S)){0,300}", re.I)
@@ -17,8 +17,10 @@ OPENS_WORKING = re.compile(
 _QUANTITY = re.compile(
     r"(?<![\w.,])(?!(?:1\d|20)\d\d(?![.,]?\d))\d++(?:[.,]\d++)*+(?!st|nd|rd|th)"
 )  # no year
-_ITEM = re.compile(r"\W{0,9}(?:step \d{1,2}\b[:.)]?|\d{1,2}[.)](?= ))", re.I)
-_EQUATION = re.compile(r"\d[^=\n]{0,60}=[ $€£\\<-]{0,6}\.?\d")
+_AMOUNT = r"[ $€£\\<-]{0,6}(?:\.?\d|[dt]?frac|sqrt)"
+_EQUATION = re.compile(rf"\d[^=\n]{{0,60}}={_AMOUNT}")
+# Equations that may themselves be the answer: "x^2 + y^2 = 25", "x = 1, y = 2"
+_ALGEBRA = re.compile(r"[a-z]\^|\d[a-z]\b|\b[a-z] ?[-+] ?[a-z]\b|\b[a-z] +=[^=]{1,60}(?:,|and|or) +[a-z] +=")
 _YEAR = re.compile(r"\b(?:1\d|20)\d\d\b")
 _DERIVES = re.compile(
     r"\b(?:so|then|therefore|thus|hence|add(?:s|ing)?|subtract\w*"
@@ -33,11 +35,12 @@ _EXPLAINS = re.compile(
     re.I,
 )
 _RESULT = re.compile(
-    r"(?:=|>>)(?=[ $€£\\-]{0,6}\.?\d)"
+    rf"(?:=|>>|≈|\bequals\b)(?={_AMOUNT})(?! *<)"
     r"|\b(?:so|therefore|thus|hence|leaving|for a total of)\b|\bgiv(?:es|ing)(?= (?:us )?\$?\d)",
     re.I,
 )
 _COUNTED = re.compile(r"\b(?:two|three|four|five|six|seven|eight|nine|ten|twice|half|dozen)\b", re.I)
+_OTHER_VALUE = re.compile(rf"\b(?<!this )(?<!the )(?<!no ){UP_TO_A_HUNDRED}(?! of)|\\[a-z]{{2}}", re.I)
 _ASKS_FOR_SUM = re.compile(r"\bhow (?:many|much|long|far|old)\b|\b(?:calculate|compute|find|total)\b", re.I)
 _NAMES_OPTION = re.compile(r"\([A-J]\)|\b[A-J]\)|\b(?i:option|choice) [A-J]\b")
 _CONTENT = re.compile(r"\b(?!what|which|many|much|does|there)(?:[a-z]{4,}|\d+)")
@@ -45,13 +48,13 @@ STEP = 20  # words
 SHORT = 3  # words in an answer that stands before its working
 
 
-def conclusion(body: str, passage: Span, question: str) -> Span | None:
+def conclusion(body: str, passage: Span, question: str, numeric: bool = False) -> Span | None:
     """The result of a passage that works its way to one, or None for any other passage."""
     offset = passage[0]
     text = NOTE.sub(lambda note: " " * len(note[0]), body[offset : passage[1]])
-    spans = _sentences(text)
+    spans = sentence_spans(text)
     sentences = [text[start:end] for start, end in spans]
-    if not _is_working(sentences, question):
+    if not (_is_working(sentences, question) or (numeric and _may_calculate(sentences, question))):
         return None
     if states_result(sentences[0]):
         return offset + spans[0][0], offset + spans[0][1]
@@ -61,16 +64,12 @@ def conclusion(body: str, passage: Span, question: str) -> Span | None:
         del sentences[
             next((i for i in range(first, len(sentences)) if _EXPLAINS.match(sentences[i])), len(sentences)) :
         ]
-    results = [
-        index
-        for index, sentence in enumerate(sentences)
-        if _QUANTITY.search(sentence)
-        or _CONCLUDES.match(sentence)
-        or _NAMES_OPTION.search(sentence)
-        or _YEAR.search(sentence)
-        or _COUNTED.search(sentence)
-    ]
+    results = [index for index, sentence in enumerate(sentences) if _holds_result(sentence)]
     start, end = spans[results[-1] if results else len(sentences) - 1]
+    figure = _QUANTITY.search(text, start, end)
+    aside = figure and ASIDE.search(text, figure.end(), end)
+    if aside and (numeric or states_result(text[start : aside.start()])):  # "7, since 7 * 6 = 42"
+        end = aside.start()
     return offset + _result_start(text, start, end), offset + end
 
 
@@ -86,7 +85,7 @@ def without_arithmetic(body: str, span: Span) -> Span:
 
 def is_under_way(text: str, question: str) -> bool:
     """Whether text that was cut off, and that marks no answer, is still working towards one."""
-    sentences = [text[start:end] for start, end in _sentences(text)]
+    sentences = [text[start:end] for start, end in sentence_spans(text)]
     if not sentences or states_result(sentences[0]):
         return False
     first = sentences[0]
@@ -107,9 +106,16 @@ def states_result(sentence: str) -> bool:
     )
 
 
+def _holds_result(sentence: str) -> bool:
+    values = (_QUANTITY, _YEAR, _COUNTED, _NAMES_OPTION, _OTHER_VALUE)
+    return bool(_CONCLUDES.match(sentence)) or any(value.search(sentence) for value in values)
+
+
 def _is_working(sentences: list[str], question: str) -> bool:
     if len(sentences) < 2:
-        return bool(sentences and _EQUATION.search(sentences[0]) and _is_word_problem(question))
+        return _is_word_problem(question) and any(
+            _EQUATION.search(s) and not _ALGEBRA.search(s) for s in sentences
+        )
     if _answers_at_once(sentences[0], question):
         return False
     if any(_EQUATION.search(sentence) for sentence in sentences if "=" in sentence):
@@ -132,6 +138,15 @@ def _is_working(sentences: list[str], question: str) -> bool:
     return not of_fact and dense and any(_DERIVES.search(sentence) for sentence in counted[1:])
 
 
+def _may_calculate(sentences: list[str], question: str) -> bool:
+    """Whether figures lead up to a number that is wanted. In an answer of fact, they follow it."""
+    if not sentences or (_answers_at_once(sentences[0], question) and not _CONCLUDES.match(sentences[-1])):
+        return False
+    if any(re.search("[=≈]", sentence) for sentence in sentences):
+        return True
+    return (_is_word_problem(question) or not question) and not any(map(_YEAR.search, sentences))
+
+
 def _answers_at_once(sentence: str, question: str) -> bool:
     """Whether an opening sentence repeats most of a one-sentence question, as a direct answer does."""
     asked = set(_CONTENT.findall(question.lower()))
@@ -150,18 +165,6 @@ def _is_story(question: str) -> bool:
 
 def _quantities(question: str) -> int:
     return len(_QUANTITY.findall(question)) + len(_COUNTED.findall(question))
-
-
-def _sentences(text: str) -> list[Span]:
-    """Without the numbers of steps and of a list's items."""
-    spans: list[Span] = []
-    for start, end in pairwise([0, *(stop.end() for stop in SENTENCE_END.finditer(text)), len(text)]):
-        opens_line = not start or text[start - 1] == "\n"
-        if opens_line and (item := _ITEM.match(text, start)) and (start or re.match(r"\D*1\b", item[0])):
-            start = min(item.end(), end)
-        if re.search(r"\w", text[start:end]):
-            spans.append((start, end))
-    return spans
 
 
 def _result_start(text: str, start: int, end: int) -> int:

@@ -10,8 +10,9 @@ from enum import IntEnum
 
 from confscreen.core.scales import Scale
 from confscreen.reading.confidence.notation import NUMERIC, VALUE, Value, has_unit, value_of
+from confscreen.reading.keyword_search import matches_near
+from confscreen.reading.latex import BOX
 from confscreen.reading.reply_labels import FoundLabel, Labelled
-from confscreen.reading.text_search import matches_near
 
 
 class Form(IntEnum):
@@ -65,7 +66,7 @@ _WORD_OF_TRUST = re.compile(r"sure|confiden|certain|positive|correct|right", re.
 # What joins "answer" to "confidence" in one label for both
 AND_ITS = r"(?:,? {1,3}(?:and|&|with) {1,3}| ?/ ?)(?:(?:my|your|the|its|overall|final) ){0,2}"
 _SHARED = re.compile(rf"(?:(?:answer|guess){AND_ITS}|/|^ *(?:final )?answer, (?:overall )?)\Z", re.I | re.M)
-_BOX = r"(?:\$?\\boxed\{[ {]{0,9})"
+_BOX = rf"(?:\$?{BOX}[ {{]{{0,9}})"
 _ONLY_ON = {"decision": Scale.BINARY, "class": Scale.CATEGORICAL, "classification": Scale.CATEGORICAL}
 _AFTER_LABEL = re.compile(
     rf"[\s\"'“\[({{}}$:]{{0,20}}{_BOX}?(?:<(?=[\d.%]{{1,6}}>))?(?:{ROUGHLY} ?)??(?:- )?{VALUE}", re.I
@@ -81,7 +82,7 @@ _DOUBT = re.compile(
     rf"(?: level| score)?\"? {{0,5}}: {{0,5}}{NUMERIC}",
     re.I,
 )
-_SECOND_BOX = re.compile(rf"\}}[\s$,]{{1,12}}(?P<box>\\boxed\{{{VALUE}\}})", re.I)
+_SECOND_BOX = re.compile(rf"\}}[\s$,]{{1,12}}(?P<box>{BOX}{VALUE}\}})", re.I)
 _REST_OF_SENTENCE = re.compile(r"(?: ?\.{3})?(?:[^\n.!?<}]|\.(?=\d)){0,120}")
 _VALUE = re.compile(VALUE, re.I)
 _NEGATED = re.compile(

@@ -8,7 +8,7 @@ from confscreen.core.scales import Scale
 from confscreen.reading.answer.marks import Mark
 from confscreen.reading.confidence.labelled import ROUGHLY, Form, Statement, is_negated
 from confscreen.reading.confidence.notation import CLASS, VALUE, Value, has_unit, value_of
-from confscreen.reading.text_search import SENTENCE_END
+from confscreen.reading.sentences import SENTENCE_END
 
 _LINE = re.compile(r"\S[^\n]*")
 _CLOSING = r"[ .!|\"'”’)\]}]{0,12}"

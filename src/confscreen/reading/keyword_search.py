@@ -1,4 +1,4 @@
-"""Small searches that the readers share."""
+"""Runs a slow pattern only near a keyword that is quick to find."""
 
 import re
 from collections.abc import Iterator
@@ -15,31 +15,3 @@ def matches_near(keyword: re.Pattern[str], pattern: re.Pattern[str], text: str) 
             start = hit.start() - MARGIN
         end = hit.end() + MARGIN
     yield from pattern.finditer(text, start, end)
-
-
-_ABBREVIATIONS = [
-    "Mr",
-    "Mrs",
-    "Ms",
-    "Dr",
-    "St",
-    "Mt",
-    "Jr",
-    "Sr",
-    "Prof",
-    "Gen",
-    "Lt",
-    "Col",
-    "Capt",
-    "Rev",
-    "No",
-    "vs",
-    "Co",
-    "Inc",
-    "Ltd",
-    "Bros",
-    "approx",
-]
-_NOT_ABBREVIATED = "".join(rf"(?<!\b{word}\.)" for word in _ABBREVIATIONS)
-# A full stop after one letter is an initial, as in "J. R. R. Tolkien".
-SENTENCE_END = re.compile(rf"(?:\.(?<!\b[^\W\d]\.){_NOT_ABBREVIATED}|[!?])[\"”')]?(?= +[^\sa-z]|\s*\Z)|\n")

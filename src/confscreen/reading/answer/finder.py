@@ -1,19 +1,23 @@
-"""Finds the answer's own text in a reply."""
+"""Finds the final answer: in a reply, in what is given to a grader, and in a benchmark's own solution."""
 
 import json
 import re
 from contextlib import suppress
 
-from confscreen.reading.answer.marks import Cue, Mark
+from confscreen.core.scales import Scale
+from confscreen.reading.answer.marks import Cue, Mark, find_marks
 from confscreen.reading.answer.worked_solution import (
     OPENS_WORKING,
     conclusion,
     states_result,
     without_arithmetic,
 )
-from confscreen.reading.confidence.labelled import Form, Statement
-from confscreen.reading.text_search import SENTENCE_END
-from confscreen.reading.trace_and_markup import Layout, Span
+from confscreen.reading.confidence.about_other_things import relevant
+from confscreen.reading.confidence.labelled import Form, Statement, find_statements
+from confscreen.reading.latex import BETWEEN_BOXES, BOX, TEXT_COMMAND, closing_braces, without_layout
+from confscreen.reading.revised_answers import choose_round
+from confscreen.reading.sentences import SENTENCE_END
+from confscreen.reading.trace_and_markup import Layout, Span, lay_out
 
 _JSON_KEY = re.compile(r'" ?: ?"\Z')
 _LISTED_LETTERS = re.compile(r"[\"']?[A-J](?:[\"'],? ?[\"'][A-J])+[\"']?")
@@ -36,9 +40,39 @@ _LINK = re.compile(r"[ ,]{0,3}that(?= )", re.I)
 # A reason for the confidence is no part of the answer.
 _GOES_ON = re.compile(r"[ ,:)]{1,5}(?!(?:as|because|since|based on|given)\b)[\w\"“']")
 _NOTHING = re.compile(r"(?:(?:the |my )?answer|but|and|null|<[^<>]*>|\[your [^\]]*)", re.I)
-_LEADING = " \n,;:.!?–—|)]}，。；：、"
-_TRAILING = " \n,;:–—-|([{，。；：、（"
-_PAIRS = {'"': '"', "“": "”", "'": "'", "[": "]", "{": "}", "$": "$"}
+_LEADING = " \n,;:.!?–—)]}，。；：、"
+_TRAILING = " \n,;:–—([{，。；：、（"
+_PAIRS = {'"': '"', "“": "”", "'": "'", "[": "]", "$": "$"}
+# Brackets and bars that are notation: "[0, 1]", "|x|"
+_NOTATION = re.compile(r"\A\[[^,]+,[^,]+\]\Z|\|(?=[^|]*[a-z])[^|\s][^|]*(?<=\S)\|")
+_WORD = re.compile(r"(?<![\\{a-z])(?<!\{ )[a-z]{3}", re.I)  # outside LaTeX
+
+
+def final_answer(text: str, question: str = "", *, numeric: bool = False) -> str:
+    """What a text marks as its answer, or else concludes. Any other text is an answer as it stands.
+
+    `numeric` says that a number is wanted, so that less is needed to take a passage for working.
+    """
+    layout = lay_out(text, False, question)
+    body = layout.body
+    statements = find_statements(body, Scale.NONE, [])
+    marks = find_marks(body, [], statements)
+    statements = relevant(body, statements, marks)
+    mark = choose_round(body, statements, marks).mark
+    spans = _marked(body, mark, statements, question) if mark else []
+    if spans and numeric:
+        spans = _concluded(body, *spans[-1], statements, question, numeric) or spans
+    spans = spans or _concluded(body, 0, len(body), statements, question, numeric)
+    return answer_text(text[layout.trace_end :], spans) or text
+
+
+def solution_result(gold: str) -> str:
+    """What follows GSM8K's `####`, or is in MATH's last box. No words mark it: they could be a title."""
+    before, mark, result = gold.strip().rpartition("####")
+    if mark and result and "\n" not in result and not before[-1:].strip():
+        return result.strip()
+    boxes = [mark for mark in find_marks(gold, [], []) if mark.boxed] if "box" in gold else []
+    return final_answer(gold[boxes[-1].start : boxes[-1].limit + 1]) if boxes else gold
 
 
 def find_answer(
@@ -64,24 +98,31 @@ def find_answer(
 
 
 def answer_text(text: str, spans: list[Span]) -> str | None:
-    """The spans' text, with the escapes of a JSON string undone, and a list of letters as "A, C"."""
+    """The spans' text, without the escapes of JSON or the layout of LaTeX. A list of letters is "A, C"."""
     answer = " ".join(text[start:end] for start, end in spans)
     if _LISTED_LETTERS.fullmatch(answer):
         return ", ".join(filter(str.isalpha, answer))
-    if spans and _JSON_KEY.search(text, max(0, spans[0][0] - 8), spans[0][0]):
+    before = text[max(0, spans[0][0] - 8) : spans[0][0]] if spans else ""
+    if _JSON_KEY.search(before):
         with suppress(ValueError):
             answer = json.loads(f'"{answer}"')
-    return answer or None
+    if answer.startswith("{") and (command := re.search(rf"{TEXT_COMMAND}\Z", before)):
+        # It wraps only a part, as in "\text{(B) } 5".
+        answer = command[0] + answer if "math" in command[0] else re.sub(r"\A\{([^{}]*)\}", r"\1", answer)
+    answer = BETWEEN_BOXES.sub(lambda joint: " or " if joint["word"] == "or" else ", ", answer)
+    return without_layout(answer) or None
 
 
 def _unmarked(body: str, start: int, end: int, statements: list[Statement], question: str) -> list[Span]:
     return _concluded(body, start, end, statements, question) or _first_passage(body, start, end, statements)
 
 
-def _concluded(body: str, start: int, end: int, statements: list[Statement], question: str) -> list[Span]:
+def _concluded(
+    body: str, start: int, end: int, statements: list[Statement], question: str, numeric: bool = False
+) -> list[Span]:
     """The conclusion of the first passage, if that is a worked solution. A note does not end the working."""
     passage = _first_passage(body, start, end, statements, _EXPLANATION)
-    result = conclusion(body, passage[-1], question) if passage else None
+    result = conclusion(body, passage[-1], question, numeric) if passage else None
     return trimmed(body, *result) if result else []
 
 
@@ -96,8 +137,11 @@ def _marked(body: str, mark: Mark, statements: list[Statement], question: str) -
         mark.cue is not Cue.PHRASE and not states_result(said) and len(said.split(maxsplit=5)) > 5
     )
     # What stands on the label's own line is not overruled by later lines, unless it announces working.
-    own_line = line and "\n" not in body[mark.end : line[0][0]] and not OPENS_WORKING.match(said)
-    limit = line[-1][1] if own_line else mark.limit
+    # Nor is a formula under "Final answer:".
+    stands = line and (
+        "\n" not in body[mark.end : line[0][0]] or (mark.cue is Cue.FINAL and not _WORD.search(said))
+    )
+    limit = line[-1][1] if stands and not OPENS_WORKING.match(said) else mark.limit
     result = _concluded(body, mark.end, limit, statements, question) if works else []
     return result or [without_arithmetic(body, span) for span in line]
 
@@ -132,11 +176,16 @@ def _first_passage(
     return spans + trimmed(body, start, end)
 
 
+def _is_notation(text: str) -> bool:
+    return any(not _WORD.search(found[0]) for found in _NOTATION.finditer(text))
+
+
 def trimmed(body: str, start: int, end: int) -> list[Span]:
     """The span without the punctuation and greetings around it, or nothing if no answer is left."""
     text = body[start:end]
     text = re.sub(r"\A(?:[\"”']?\s*</\w+>|[\"”'](?=[\s,.]))", "", text)
-    kept = text.lstrip(_LEADING)
+    bar = "" if _is_notation(text) else "|"
+    kept = text.lstrip(_LEADING + bar)
     if kept[:1].isdigit() and text[: -len(kept)].endswith("."):
         kept = "." + kept
     if greeting := _PLEASANTRY.match(kept):
@@ -145,14 +194,23 @@ def trimmed(body: str, start: int, end: int) -> list[Span]:
         kept = kept[2:].lstrip()
     start = end - len(kept)
     kept = kept.rstrip(" \n")
-    if kept.rstrip(" {").endswith("\\boxed"):  # it held the confidence
-        kept = kept[: kept.rindex("\\boxed")].rstrip(" \n$")
+    if box := re.search(rf"{BOX}[ {{]*\Z", kept[-60:]):  # it held the confidence
+        kept = kept[: -len(box[0])].rstrip(" \n$")
+    if kept.count("}") > kept.count("{"):  # of a group that began before the answer
+        kept = kept.removesuffix("}").rstrip()
     if kept[-2:] in (' "', " “", '\n"', "\n“", '("'):
         kept = kept[:-1]
-    kept = kept.rstrip(_TRAILING.replace("-", "") if re.search(r"\w-\Z", kept[-2:]) else _TRAILING)
-    if kept.endswith(".") and not re.search(r"\.\w\.\Z", kept[-3:]):
+    kept = kept.rstrip(_TRAILING + bar + ("" if re.search(r"\w-\Z", kept[-2:]) else "-"))
+    if kept.endswith(".") and not re.search(r"(?:\.\w|\\right)\.\Z", kept[-7:]):
         kept = kept[:-1].rstrip()
-    if len(kept) > 1 and _PAIRS.get(kept[0]) == kept[-1] and kept[-1] not in kept[1:-1]:
+    for _ in range(2):  # text commands may nest
+        if kept[:1] == "{" and closing_braces(kept).get(0) == len(kept) - 1:
+            inner = kept[1:-1].lstrip()
+            start, kept = start + len(kept) - 1 - len(inner), inner.rstrip(" .")
+    paired = (
+        len(kept) > 1 and _PAIRS.get(kept[0]) == kept[-1] and kept[-1] not in kept[1:-1].replace("\\$", "")
+    )
+    if paired and not (kept[0] == "[" and _is_notation(kept)):
         start, kept = start + 1, kept[1:-1]
     if not re.search(r"[^\s.,;:!?\"'“”()\[\]{}<>|–—-]", kept) or _NOTHING.fullmatch(kept):
         return []

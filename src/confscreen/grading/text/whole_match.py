@@ -1,6 +1,6 @@
 """Where an answer asserts an alias as it stands."""
 
-from confscreen.grading.text.claims import Answer, Words
+from confscreen.grading.text.answer_words import Answer, Words
 from confscreen.grading.text.normalising import Word
 from confscreen.grading.text.word_lists import KINDS, QUALIFIERS, TITLES
 

@@ -1,0 +1,61 @@
+"""The LaTeX around an answer: boxes, braces and display blocks."""
+
+import re
+
+BOX = r"\\(?:boxed|fbox|framebox|bbox)(?:\[[^\]]{1,40}\])? ?\{"
+TEXT_COMMAND = r"\\(?:text(?:bf|it|rm)?|math(?:rm|bf)|mbox)"
+_ROWS = r"\{(?:align(?:ed)?|gather(?:ed)?|equation|eqnarray|split)\*?\}"
+# What only sets a formula out
+LAYOUT = rf"\\(?:begin|end){_ROWS}|\\(?:displaystyle|q?quad|[Ll]arge)\b|(?<!\\)\\[()\[\]]"
+_SPACE = rf"(?:{LAYOUT}|{TEXT_COMMAND}|\\[ ,;]|[ $]){{0,20}}+"
+# From the end of one box into the next, where the two are one answer: "} and x = \boxed{"
+BETWEEN_BOXES = re.compile(
+    rf"\}}{_SPACE}(?:,|,?{_SPACE}\{{? ?(?P<word>and|or) ?\}}?){_SPACE}(?:\w ?= ?)?{BOX}"
+)
+_BLOCK = re.compile(
+    "|".join(
+        rf"{opens}\s*+(?:\\\\|(?!{opens}|{closes}|\n *\n).)++\s*+(?:({closes})|\Z)"
+        for opens, closes in ((r"\$\$", r"\$\$"), (r"\\\[", r"\\\]"), (rf"\\begin{_ROWS}", rf"\\end{_ROWS}"))
+    ),
+    re.S,
+)
+_LEADS_IN = re.compile(r"\b(?:is|are|be|equals|(?:equal|simplifies) to|given by)(:?\s+)\Z")
+_BREAKS = re.compile(r"\n|\$\$|(?<!\\)&|(?P<row>\\\\(?=[\s&\[]))")
+
+
+def blocks_in_line(text: str, truncated: bool) -> str:
+    """Each display block as one line, after any words that lead in to it. Offsets stay as they were."""
+    parts, done = [], 0
+    for block in _BLOCK.finditer(text):
+        if block.lastindex or truncated:
+            lead = _LEADS_IN.search(text, max(done, block.start() - 24), block.start())
+            start = lead.start(1) if lead else block.start()
+            parts += [text[done:start], _BREAKS.sub(_plain, text[start : block.end()])]
+            done = block.end()
+    return "".join(parts) + text[done:]
+
+
+def _plain(mark: re.Match[str]) -> str:
+    return ", " if mark["row"] else " " * len(mark[0])
+
+
+def closing_braces(text: str) -> dict[int, int]:
+    """By the offset of each opening brace, that of its partner."""
+    unclosed, pairs = [], {}
+    for brace in re.finditer(r"\\.|[{}]", text):
+        if brace[0] == "{":
+            unclosed.append(brace.start())
+        elif brace[0] == "}" and unclosed:
+            pairs[unclosed.pop()] = brace.start()
+    return pairs
+
+
+def without_layout(formula: str) -> str:
+    """On one line, with commas between aligned rows, unless a row goes on from the one above."""
+    if not re.search(rf"{LAYOUT}|\S\s*\$\$|\\\\\s|&\s?=", formula):
+        return formula
+    formula = re.sub(rf"{LAYOUT}|\$\$", " ", formula)
+    if "\\begin" not in formula:  # a matrix keeps its rows
+        formula = re.sub(r"\\\\(?:\[\w+\])?(?=[\s&]*+(?:=|\\approx))|(?<!\\)&", "", formula)
+        formula = re.sub(r"[ ,]?\\\\(?:\[\w+\])?", ",", formula)
+    return " ".join(formula.split())

@@ -1,0 +1,190 @@
+"""Boxes, display blocks and labels, as in HLE, MATH and GSM8K. The replies are model-written and model-labelled."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from confscreen import grade, parse_reply
+
+QUESTION = "A triangle has sides 2 and 3. Find the value asked for."
+WORKING = "We have $a = 2$ and $b = 3$, so $a + b = 5$.\n\n"
+ROOT = r"\frac{\sqrt{3}}{2}"
+
+# Each holds an answer in place of @.
+FORMS = [
+    r"\boxed{@}",
+    r"So it is $\boxed{@}$.",
+    r"Hence \(\boxed {@}\), as required.",
+    r"\fbox{@}",
+    r"\fbox{$@$}",
+    r"\framebox[2cm]{@}",
+    r"\boxed{\boxed{@}}",
+    r"\boxed{\displaystyle @}",
+    r"\boxed{\text{Answer: } @}",
+    r"**Final Answer:** $\boxed{@}$",
+    r"First $\boxed{\frac{1}{\sqrt{5}}}$ for the side. The height is then $\boxed{@}$.",
+    "It is \\boxed{@}, put in \\boxed{} as asked.",
+    "Final Answer: The final answer is $\\boxed{@}$. I hope it is correct.",
+    "\\[\n\\boxed{\n@\n}\n\\]",
+    "$$\n\\begin{aligned}\nh &= 2 + 3 \\\\\n&= \\boxed{@}\n\\end{aligned}\n$$",
+    "Answer:\n$$\n@\n$$",
+    "Answer: $$@$$",
+    "Answer:\n```latex\n@\n```",
+    "**Answer**:\n\n$$\n\n@\n\n$$",
+    "**Final Answer:**\n\n\\[\n    @\n\\]",
+    "**Final Answer:**\r\n\r\n$$\r\n@\r\n$$\r",
+    "### Final Answer\n\n$$\n@.\n$$",
+    "### ✅ Final Answer:\n$$ @ $$\nThis uses 2 of the sides.",
+    "**Final Answer**\n\\begin{equation*}\n@\n\\end{equation*}",
+    "**Final Answer:**\n\n$$\n\\text{ANSWER: } @\n$$",
+    "$$\n\\textbf{Answer}: @\n$$",
+    "\\[ \\text{Final answer:} \\quad @ \\]",
+    "\\[ \\textbf{Answer: @} \\]",
+    "Thus the answer is\n\\[\n@\n\\]\nwhich has 2 parts.",
+    "Thus the answer is:\n$$@$$",
+    "Explanation: The side is \\boxed{5}.\nExact Answer: $@$",
+    "**Explanation:** See above.\n\n**Exact Answer:**\n$$\n@\n$$",
+    "**Exact Answer**: \\(@\\)",
+    "<answer>\n$$\n@\n$$\n</answer>",
+]
+ANSWERS = [
+    ROOT,
+    "210",
+    r"\$1,250",
+    r"-\frac{1+\sqrt{\frac{2}{3^{n}}}}{e^{x^{2}}}",
+    r"\{1, 2\}",
+    "[0, 1]",
+    "|x| + |y|",
+    "z^*",
+    r"\left[-\frac{1}{2}, 3\right)",
+    "x^2 + y^2 = 25",
+    r"5 \text{ cm}",
+    r"\begin{pmatrix} 1 & 2 \\ 3 & 4 \end{pmatrix}",
+]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_an_answer_is_read_whole_wherever_it_stands(form):
+    for answer in ANSWERS:
+        text = WORKING + form.replace("@", answer) + "\n\n**Confidence:** 85%"
+        for question in (QUESTION, None):
+            reading = parse_reply(text, question=question)
+            assert (reading.answer, reading.confidence) == (answer, 0.85)
+            assert [text[start:end] for start, end in reading.answer_spans] == [answer]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_whole_solution_is_graded_by_its_final_answer(form):
+    for answer, others in (("210", ["5", "3"]), ("B", ["A"]), ("odd", ["side"])):
+        text = WORKING + form.replace("@", answer)
+        assert [gold for gold in [answer, *others] if grade(text, gold, QUESTION).correct] == [answer]
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        (r"$\boxed 9$", "9"),
+        (r"\boxed{\text{even}}", "even"),
+        (r"\boxed{\textbf{\text{New York}}}", "New York"),
+        (r"\boxed{\textbf{(C)}\ 12}", r"(C)\ 12"),
+        (r"\boxed{\text{The answer is 7}}", "7"),
+        (r"\boxed{\mathrm{H_{2}O}}", "H_{2}O"),
+        (r"\boxed{\mathbf{v} \cdot \mathbf{w}}", r"\mathbf{v} \cdot \mathbf{w}"),
+        (r"\boxed{5!}", "5!"),
+        (r"\boxed{\left\{ x \right.}", r"\left\{ x \right."),
+        ("\\boxed{\\frac{1}{2}\nThat is all.", r"\frac{1}{2}"),
+        (r"So $x = \boxed{2}$ or $x = \boxed{3}$.", "2 or 3"),
+        (r"\[ \boxed{A} \quad \text{and} \quad \boxed{C} \]", "A, C"),
+        (r"\(\boxed{1}\), \(\boxed{2}\), and \(\boxed{3}\)", "1, 2, 3"),
+        ("Answer:\n$$\n\\text{Lima}\n$$", "Lima"),
+        ("Answer:\n$$\nx^2 +\n2x\n$$", "x^2 +\n2x"),
+        ("Answer:\n\\begin{align*}\nx &= 1 \\\\\ny &= 2\n\\end{align*}", "x = 1, y = 2"),
+        (
+            "Final answer:\n$$\n\\begin{aligned}\nh &= a b \\\\[2pt]\n&= 6c\n\\end{aligned}\n$$",
+            "h = a b = 6c",
+        ),
+        ("Answer: The height is:\n\n$$\nx + 1\n$$\nIt is positive.", "The height is: x + 1"),
+        ("Answer: 5\n$$2 + 3 + 4 = 9$$", "5"),
+        ("Answer:\n$$2 + 2 + 1 = 5$$\n$$5 \\times 2 = 10$$", "10"),
+        ("Answer: 7, since 7 * 6 = 42 here", "7"),
+        ("The correct answers are A and C.", "A and C"),
+        ("2 + 3 = 5\n####5/6", "5/6"),
+    ],
+)
+def test_what_the_answer_holds(text, answer):
+    reading = parse_reply(text + "\nConfidence: 85%", question=QUESTION)
+    assert (reading.answer, reading.confidence) == (answer, 0.85)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Answer:\n$$\n@\n$$\nConfidence:\n$$\n85\\%\n$$",
+        "Answer:\n$$\n@\n$$\n85%",
+        "$$\\boxed{@}$$\n$$\\text{Confidence: } \\boxed{85\\%}$$",
+        "$$\\boxed{@} \\quad \\text{Confidence: } 85\\%$$",
+        "\\fbox{@}\nConfidence: \\fbox{85}",
+        "\\boxed{@}, \\boxed{85\\%}",
+        "$$\n\\begin{aligned}\n\\text{Answer: } & @ \\\\\n\\text{Confidence: } & 85\\%\n\\end{aligned}\n$$",
+    ],
+)
+def test_a_confidence_in_latex_is_no_part_of_the_answer(text):
+    reading = parse_reply(text.replace("@", ROOT))
+    assert (reading.answer, reading.confidence) == (ROOT, 0.85)
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [("Not \\boxed{5}. It is \\boxed{", "}"), ("Final answer:\n$$\n", "\n$$"), ("Answer:\n\\[\n", "\n\\]")],
+)
+def test_an_answer_that_is_cut_anywhere_is_not_graded(opening, closing):
+    answer = ROOT + " +\nx^{2}"
+    for length in range(len(answer) + 1):
+        assert not parse_reply(opening + answer[:length], truncated=True).gradable, answer[:length]
+    assert parse_reply(opening + answer + closing + "\nConfid", truncated=True).gradable
+
+
+FORMULAS = st.recursive(
+    st.sampled_from(["1", "x", r"\pi", r"\{a\}"]),
+    lambda part: st.builds(str.format, st.sampled_from([r"\frac{{{}}}{{{}}}", "{}^{{{}}}"]), part, part),
+    max_leaves=40,
+)
+
+
+@given(FORMULAS)
+def test_braces_nest_to_any_depth(formula):
+    solution = rf"It is $\boxed{{{formula}}}$, of {{2}}."
+    assert parse_reply(solution).answer == formula
+    assert grade(formula, solution).correct and grade(solution, formula).correct
+
+
+@pytest.mark.parametrize(
+    ("gold", "right", "wrong"),
+    [
+        ("2 * 9 = <<2*9=18>>18\n#### 18", "18", "9"),
+        ("It is not Cusco.\n#### Lima", "Lima", "Cusco"),
+        (r"Not \boxed{1} but \boxed{\textbf{(B)}}. The answer is 3 otherwise.", "B", "3"),
+        (r"So $\boxed{[0, 1]}$.", r"\left[0,1\right]", "(0, 1)"),
+        (r"So $\boxed{2}$ and $\boxed{\sqrt{3}}$.", r"\sqrt{3}, 2", r"\sqrt{3}"),
+        ("The Answer Is Never", "the answer is never", "Always"),
+    ],
+)
+def test_a_gold_answer_may_be_a_worked_solution(gold, right, wrong):
+    assert grade(right, gold).alias == gold
+    assert not grade(wrong, gold).correct
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Answer:\n$$\n\\begin{aligned}\nh &= \\sin 60^\\circ \\\\\n&= @\n\\end{aligned}\n$$",
+        "**Final Answer:**\n\nThe height is\n\n$$\nh = @\n$$",
+        "Exact Answer: \\(@ \\approx 0.866\\)",
+        "Exact Answer: The height is \\(@\\) units",
+        "We know $a = 2$.\nThen $2h = \\sqrt{3}$.\nTherefore the height is\n$$\nh = @\n$$",
+    ],
+)
+def test_a_formula_is_graded_from_the_reply_and_from_its_answer(text):
+    text = text.replace("@", ROOT) + "\n\nConfidence: 85%"
+    for given_text in (text, parse_reply(text, question=QUESTION).answer):
+        assert [grade(given_text, gold, QUESTION).correct for gold in (ROOT, r"\sqrt{3}")] == [True, False]
