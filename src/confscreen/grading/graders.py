@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -79,7 +78,7 @@ def same_answer(
 
 
 def _by_results(text: str, gold: Gold, mode: str) -> Grade:
-    """Gives a grader what reading finds in the answer and in the aliases. `words` and `exact` take all of it."""
+    """Compares the final answers that reading finds on both sides. `words` and `exact` take all the text."""
     from confscreen.grading.multiple_choice import is_lettered
     from confscreen.grading.numbers.quantities import only_quantity
     from confscreen.reading.answer.finder import final_answer, solution_result
@@ -88,14 +87,13 @@ def _by_results(text: str, gold: Gold, mode: str) -> Grade:
     written = {solution_result(alias): alias for alias in gold.aliases}
     gold = replace(gold, aliases=tuple(written), worked=not written.keys() <= set(gold.aliases))
     numeric = mode == "number" or (not gold.options and all(map(only_quantity, written)))
-    is_alias = text.casefold() in map(
-        str.casefold, written
-    )  # a title may read like a mark: "The Answer Is No"
+    # A title may read like a mark: "The Answer Is No".
+    is_alias = text.casefold() in map(str.casefold, written)
     final = text if is_alias else final_answer(text, gold.question, numeric=numeric)
     if mode in ("words", "exact"):
         by_letter = gold.options or (mode == "words" and is_lettered(final, gold.aliases))
         mode, final = ("choice", final) if by_letter else (mode, text)
-    grader = _grader(mode)
+    grader: Grader = resolve_name(GRADERS[mode])
     verdict = grader(final, gold)
     # With no question to go by, what looks like working may be prose that opens with its answer.
     may_be_prose = numeric and final != text and not (gold.question or verdict.correct)
@@ -111,12 +109,6 @@ def _is_own(mode: str) -> bool:
             f"Unknown grading mode {mode!r}. Use one of: {', '.join(GRADERS)}, or module:function."
         )
     return mode not in GRADERS
-
-
-@cache
-def _grader(mode: str) -> Grader:
-    grader: Grader = resolve_name(GRADERS[mode])
-    return grader
 
 
 def _ends(text: str) -> str:

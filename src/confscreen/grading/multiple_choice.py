@@ -12,7 +12,7 @@ from confscreen.grading.text.normalising import fold, words_of
 from confscreen.grading.text.whole_match import whole_phrase
 
 LETTERS = 10  # without the options, only A to J are taken for their letters
-_LETTER = re.compile(r"\(?[A-J]\)?")
+_LETTERED = re.compile(r"\(?[A-J](?:\)?\Z|\) \S)")
 _LABELLED = re.compile(r"\(?([A-Z])[).:] +(\S[^\n]*)")
 _LISTED = re.compile(r"(?<!\S)\(?([A-J])[).:] +(.{1,200}?)(?=,? +\(?[A-J][).:] |\n|\Z)")
 
@@ -47,11 +47,9 @@ def by_choice(text: str, gold: Gold) -> Grade:
 
 def is_lettered(answer: str, aliases: Sequence[str]) -> bool:
     """Whether both sides are letters of options, though the item lists none: "B) Vitamin C" answers B."""
-    sets = all(
-        _LETTER.fullmatch(a) or re.match(r"\(?[A-J]\) \S", a) or _letter_set(a, LETTERS) for a in aliases
-    )
+    sets = all(_LETTERED.match(alias) or _is_letter_set(alias) for alias in aliases)
     # "BACD" for "ABCD" is another order, and no set.
-    ordered = answer.isalpha() and len(answer) > 1 and not _letter_set(answer, LETTERS)
+    ordered = answer.isalpha() and len(answer) > 1 and not _is_letter_set(answer)
     return sets and not ordered and bool(picked(answer, [], LETTERS))
 
 
@@ -82,10 +80,10 @@ def _ways(alias: str, options: Sequence[str], count: int) -> list[frozenset[int]
     return [frozenset(letters)] if letters and max(letters) < count else []
 
 
-def _letter_set(text: str, count: int) -> bool:
+def _is_letter_set(text: str) -> bool:
     """Letters in their order, as "A, C" or "AC". In any other order, the order is the point."""
     letters = letter_list(text)
-    return bool(letters) and letters == sorted(set(letters)) and letters[-1] < count
+    return bool(letters) and letters == sorted(set(letters)) and letters[-1] < LETTERS
 
 
 def _listed(gold: Gold) -> list[str]:
@@ -131,16 +129,13 @@ def named_text(text: str, options: Sequence[str]) -> list[int]:
     same = [index for index, option in enumerate(options) if option.strip() == text.strip()]
     same = same or [index for index, option in enumerate(options) if _plain(option) == _plain(text)]
     keys = [word.key for word in words_of(text)]
-    return same or [
-        i for i, option in enumerate(options) if keys and [w.key for w in words_of(option)] == keys
-    ]
+    return same or [i for i, o in enumerate(options) if keys and [w.key for w in words_of(o)] == keys]
 
 
 def letter_list(text: str) -> list[int]:
     """The options that a text is two or more letters of, as "A and C", "a, c" or "AC"."""
-    several = (
-        _SEVERAL.fullmatch(re.sub(r"\b[a-j]\b", lambda m: m[0].upper(), text)) if len(text) < 120 else None
-    )
+    capitals = re.sub(r"\b[a-j]\b", lambda m: m[0].upper(), text) if len(text) < 120 else ""
+    several = _SEVERAL.fullmatch(capitals)
     return [ascii_uppercase.index(letter) for letter in re.findall("[A-Z]", several[1])] if several else []
 
 
@@ -171,19 +166,12 @@ def _plain(text: str) -> str:
 
 def _is_asserted(match: re.Match[str]) -> bool:
     start, end = match.span(match.lastindex or 0)
-    return not (
-        _DENIED.search(match.string, max(0, start - 20), start) or _DISMISSED.match(match.string, end)
-    )
+    denied = _DENIED.search(match.string, max(0, start - 20), start)
+    return not (denied or _DISMISSED.match(match.string, end))
 
 
 def mentioned(text: str, options: Sequence[str]) -> set[int]:
     """The options whose text stands in the answer, other than inside a longer option."""
-    answer = Answer(text)
-    found = {
-        i for i, option in enumerate(options) if words_of(option) and whole_phrase(answer, words_of(option))
-    }
-    return {
-        i
-        for i in found
-        if not any(whole_phrase(Answer(options[j]), words_of(options[i])) for j in found - {i})
-    }
+    answer, words = Answer(text), [words_of(option) for option in options]
+    found = {i for i, option in enumerate(words) if option and whole_phrase(answer, option)}
+    return {i for i in found if not any(whole_phrase(Answer(options[j]), words[i]) for j in found - {i})}

@@ -1,8 +1,7 @@
 """What a grader is given, and what it returns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 
 @dataclass(frozen=True)
@@ -21,8 +20,7 @@ class Grade:
     settled: bool = False  # like was compared with like, as a number with a number, so no judge is needed
 
 
-class Grader(Protocol):
-    def __call__(self, answer: str, gold: Gold, /) -> Grade: ...
+Grader = Callable[[str, Gold], Grade]
 
 
 def best_of(grades: Sequence[Grade]) -> Grade:

@@ -24,11 +24,8 @@ def same_final_answer(first: str, second: str, question: str, mode: str, options
         return any(by_math(a, Gold((b,), question)).correct for a, b in (finals, finals[::-1]))
     task, like = problem_of(question), numbers[0] or numbers[1]
     if mode in ("number", "math") or (mode == "auto" and (like or task.is_sum or task.counted)):
-        one, other = (
-            claimed_number(final_answer(t, question, numeric=True), task, like) for t in (first, second)
-        )
+        results = [final_answer(text, question, numeric=True) for text in (first, second)]
+        one, other = (claimed_number(result, task, like) for result in results)
         if one.chosen and other.chosen and not (one.hedged or other.hedged):
-            return (
-                compare(one, other.chosen, task, "").correct or compare(other, one.chosen, task, "").correct
-            )
+            return any(compare(a, b, task, "").correct for a, b in ((one, other.chosen), (other, one.chosen)))
     return same_text(finals[0], finals[1], question)

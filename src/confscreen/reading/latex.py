@@ -19,24 +19,21 @@ _BLOCK = re.compile(
     ),
     re.S,
 )
-_LEADS_IN = re.compile(r"\b(?:is|are|be|equals|(?:equal|simplifies) to|given by)(:?\s+)\Z")
+_LEADS_IN = re.compile(r"\b(?:is|are|be|equals|(?:equal|simplifies) to|given by):?\s++(?=\$\$|\\\[|\\begin)")
 _BREAKS = re.compile(r"\n|\$\$|(?<!\\)&|(?P<row>\\\\(?=[\s&\[]))")
 
 
 def blocks_in_line(text: str, truncated: bool) -> str:
     """Each display block as one line, after any words that lead in to it. Offsets stay as they were."""
-    parts, done = [], 0
-    for block in _BLOCK.finditer(text):
-        if block.lastindex or truncated:
-            lead = _LEADS_IN.search(text, max(done, block.start() - 24), block.start())
-            start = lead.start(1) if lead else block.start()
-            parts += [text[done:start], _BREAKS.sub(_plain, text[start : block.end()])]
-            done = block.end()
-    return "".join(parts) + text[done:]
 
+    def in_line(block: re.Match[str]) -> str:
+        if not (block.lastindex or truncated):  # it is not closed
+            return block[0]
+        return _BREAKS.sub(lambda mark: ", " if mark["row"] else " " * len(mark[0]), block[0])
 
-def _plain(mark: re.Match[str]) -> str:
-    return ", " if mark["row"] else " " * len(mark[0])
+    if "$$" not in text and "\\" not in text:
+        return text
+    return _BLOCK.sub(in_line, _LEADS_IN.sub(lambda words: words[0].replace("\n", " "), text))
 
 
 def closing_braces(text: str) -> dict[int, int]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from confscreen.core.scales import Scale
 from confscreen.errors import UserError
-from confscreen.reading.answer.finder import answer_text, find_answer, trimmed
+from confscreen.reading.answer.finder import Finder, answer_text, trimmed
 from confscreen.reading.answer.marks import find_marks
 from confscreen.reading.confidence.about_other_things import of_steps, relevant
 from confscreen.reading.confidence.labelled import Form, Statement, find_statements, merged
@@ -51,12 +51,9 @@ def parse_reply(
     answer = answer_text(text, spans)
     value = Value(None) if scale is Scale.NONE else found.value
     notes = [value.note]
-    gradable = bool(spans)
-    if not spans:
-        notes.insert(0, "no answer is given")
-    elif found.unfinished:
-        gradable = False
-        notes.insert(0, "the answer is unfinished")
+    gradable = bool(spans) and not found.unfinished
+    if not gradable:
+        notes.insert(0, "the answer is unfinished" if spans else "no answer is given")
     complete = gradable and (value.confidence is not None or scale is Scale.NONE)
     status, note = _outcome(layout, complete, bool(spans), notes)
     return Reading(
@@ -96,7 +93,7 @@ def _single(layout: Layout, scale: Scale, question: str, labels: ReplyLabels | N
         statements = merged([*statements, *find_repeat(body, scale, statements, question)])
     statements = unless_unfinished(statements, layout)
     chosen = choose_round(body, statements, marks)
-    spans = find_answer(layout, chosen.mark, chosen.start, statements, question)
+    spans = Finder(body, statements, question).answer(chosen.mark, chosen.start, layout.cut_off)
     unfinished = bool(spans) and breaks_off(layout, spans[-1], chosen.mark, statements, question)
     return _Found(spans, chosen.value, unfinished, bool(spans and chosen.mark))
 
@@ -127,11 +124,9 @@ def _among(
     if best is None:
         return _Found([], Value(None, "several options are rated highest"))
     # What a cut list has not yet shared out could have gone to another option.
-    open_ended = (
-        layout.ends_at_cut and not shortlist.ranked and 1 - shortlist.total >= (best.value.confidence or 0)
-    )
-    cut = layout.ends_at_cut and best.span[1] == len(body)
-    return _Found(trimmed(body, *best.span), rest.value if stated else best.value, open_ended or cut)
+    open_ended = not shortlist.ranked and 1 - shortlist.total >= (best.value.confidence or 0)
+    unfinished = layout.ends_at_cut and (open_ended or best.span[1] == len(body))
+    return _Found(trimmed(body, *best.span), rest.value if stated else best.value, unfinished)
 
 
 def _only_vague(statements: list[Statement]) -> bool:

@@ -16,9 +16,8 @@ _JOINER = re.compile(r"(?: [^\W\d]{1,4} | ?[&/] ?|[和与與及と])\Z")
 _TWO_FIELDS = re.compile(
     r" ?[^\s,，][^\n]{0,200}?(?:[,;] |[，；(（] ?)\d[\d.]{0,4} ?[%％][)）.。]{0,2} {0,9}$", re.M
 )
-_UNSPACED = re.compile(
-    r"[\u0e00-\u0e7f\u3040-\u9fff]"
-)  # Thai, Japanese and Chinese put no space before a word
+# Thai, Japanese and Chinese put no space before a word.
+_UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]")
 
 
 @dataclass(frozen=True)
@@ -69,9 +68,8 @@ def find_labels(body: str, own: ReplyLabels | None) -> list[FoundLabel]:
             continue
         for label in known:
             start = end - len(label)
-            if folded.endswith(label, 0, end) and (
-                _UNSPACED.match(label) or not body[start - 1 : start].isalpha()
-            ):
+            in_word = body[start - 1 : start].isalpha()
+            if folded.endswith(label, 0, end) and (not in_word or _UNSPACED.match(label)):
                 if body[start - 1 : start] in ('"', "'"):
                     start -= 1
                 single = FoundLabel(start, separator.end(), meanings[label], int(top) if top else None)

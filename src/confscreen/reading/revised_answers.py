@@ -24,11 +24,8 @@ def choose_round(body: str, statements: list[Statement], marks: list[Mark]) -> R
     """The first answer with its confidence, unless the reply goes on to revise them."""
     stated = [statement for statement in statements if statement.value.confidence is not None]
     if not stated:
-        reason = (
-            max(statements, key=lambda s: s.form).value
-            if statements
-            else Value(None, "no confidence is stated")
-        )
+        strongest_unread = max(statements, key=lambda s: s.form, default=None)
+        reason = strongest_unread.value if strongest_unread else Value(None, "no confidence is stated")
         return Round(reason, marks[-1] if marks else None)
     strongest = max(statement.form for statement in stated)
     stated = [statement for statement in stated if statement.form is strongest]
@@ -46,16 +43,12 @@ def choose_round(body: str, statements: list[Statement], marks: list[Mark]) -> R
     if agree:
         return Round(first.value, mark)
     between = body[first.end : stated[1].start]
-    answers_again = (len(marks) > 1 or not _opens_reply(body, first)) and any(
-        first.end <= m.start < stated[1].start for m in marks
-    )
-    answers_again = answers_again or bool(
-        strongest is Form.FIELD and not _opens_reply(body, first) and re.search(r"\n[^\n\w]{0,9}\w", between)
-    )
-    if answers_again:
-        return Round(
-            Value(first.value.confidence, "the reply gives several answers, and the first was read"), mark
-        )
+    follows_answer = not _opens_reply(body, first)
+    marks_again = any(first.end <= m.start < stated[1].start for m in marks)
+    writes_again = follows_answer and strongest is Form.FIELD and re.search(r"\n[^\n\w]{0,9}\w", between)
+    if writes_again or (marks_again and (follows_answer or len(marks) > 1)):
+        note = "the reply gives several answers, and the first was read"
+        return Round(Value(first.value.confidence, note), mark)
     return Round(Value(None, "the reply states different confidences"), mark)
 
 

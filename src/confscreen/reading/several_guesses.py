@@ -107,9 +107,8 @@ def _options(layout: Layout, scale: Scale, question: str) -> Shortlist | None:
         answers[head["letter"]] = RatedAnswer(head.span("letter"), worth)
     options = Shortlist((start, end), tuple(answers.values()), ranked=False)
     goes_on = layout.ends_at_cut and list(answers) == ["A"] and re.search(r"\bB\b", body[start:][:40])
-    if (len(answers) < 2 and not goes_on) or any(
-        answer.value.confidence is None for answer in options.answers
-    ):
+    unread = any(answer.value.confidence is None for answer in options.answers)
+    if unread or (len(answers) < 2 and not goes_on):
         return None
     # Numbers without a unit are shares only if they add up.
     return None if plain and abs(options.total - 1) > ROUNDING / 5 else options
@@ -151,10 +150,7 @@ def _is_listed(letter: str, text: str, question: str) -> bool:
 
 
 def _worth(rated: re.Match[str], layout: Layout, scale: Scale) -> Value:
-    if (
-        layout.ends_at_cut
-        and not rated["percent"]
-        and layout.body[rated.end() : rated.end() + 2] in ("", ".")
-    ):
+    ends_body = layout.body[rated.end() : rated.end() + 2] in ("", ".")
+    if layout.ends_at_cut and ends_body and not rated["percent"]:
         return Value(None, "the confidence may be unfinished")
     return value_of(rated, scale)

@@ -30,9 +30,8 @@ _MARKUP = re.compile(
     re.M,
 )
 _NUMBER_THEN_LABEL = re.compile(r"\s*+\d[.)](?= \**(?:confidence|probability)(?![^\n]*+\s++2[.)] ))", re.I)
-_SIGN_FIRST = re.compile(
-    r"%(?<![\w%]%)(?<!\d %)( ?)(\d{1,3}(?:[.,]\d{1,9})?(?:-\d{1,3})?)(?![.,]?\w)"
-)  # Turkish
+# As in Turkish
+_SIGN_FIRST = re.compile(r"%(?<![\w%]%)(?<!\d %)( ?)(\d{1,3}(?:[.,]\d{1,9})?(?:-\d{1,3})?)(?![.,]?\w)")
 _ROLE = re.compile(r"\s*(?:assistant|model|response|a)(?: ?:|(?<=assistant) *\n)", re.I)
 _NEXT_OPTION = re.compile(r"(?<=A:)[^\n]{0,200}\s{1,9}B ?:")
 _NEXT_TURN = re.compile(r"\n {0,4}(?:Q|Question|Next question|Problem|User|Human) {0,3}:", re.I)
@@ -67,9 +66,8 @@ def lay_out(text: str, truncated: bool, question: str = "") -> Layout:
     if number := _NUMBER_THEN_LABEL.match(text, start, end):  # an answer, and not the first item of a list
         body = number[0] + body[len(number[0]) :]
     # At a cut, "%9" must not pass for a finished "9%".
-    body = _SIGN_FIRST.sub(
-        lambda m: m[0] if truncated and m.end() >= len(body) - 1 else f"{m[2]}{m[1]}%", body
-    )
+    cut = len(body) - 1 if truncated else len(body) + 1
+    body = _SIGN_FIRST.sub(lambda m: m[0] if m.end() >= cut else f"{m[2]}{m[1]}%", body)
     if (role := _ROLE.match(body)) and not _NEXT_OPTION.match(body, role.end()):
         body = " " * role.end() + body[role.end() :]
     echo = body.find(question, 0, len(question) + 20) if question.endswith("?") else -1
@@ -80,14 +78,8 @@ def lay_out(text: str, truncated: bool, question: str = "") -> Layout:
     if turn := _NEXT_TURN.search(body, len(body) - len(body.lstrip())):
         body = body[: turn.start()]
     cut_off = truncated or trace_open or loop is not None
-    return Layout(
-        body,
-        start,
-        trace_open,
-        loop is not None,
-        cut_off,
-        cut_off and start + len(body) == (loop or len(text)),
-    )
+    ends_at_cut = cut_off and start + len(body) == (loop or len(text))
+    return Layout(body, start, trace_open, loop is not None, cut_off, ends_at_cut)
 
 
 def _outside_trace(text: str, truncated: bool) -> tuple[int, int, bool]:

@@ -60,9 +60,8 @@ def claimed_number(answer: str, task: Problem, like: Quantity | None = None) -> 
         return Claim(bare)
     years = bool(like and like.is_year and not (like.unit or task.counted or task.is_sum))
     years = years and (bool(task.keys) or any(number.is_year for number in quantities(plain(answer))))
-    claims = list(_claims(parts, task, like, years)) or list(
-        _claims(parts, replace(task, given=()), like, years)
-    )
+    claims = list(_claims(parts, task, like, years))
+    claims = claims or list(_claims(parts, replace(task, given=()), like, years))
     counting = [c for c in claims if c.chosen and task.counted & set(c.chosen.unit)]
     claim = claims[0] if claims else Claim()
     claim = counting[0] if counting and claim.chosen and claim.chosen.unit else claim
@@ -83,11 +82,9 @@ def compare(claim: Claim, wanted: Quantity, task: Problem, alias: str) -> Grade:
     # As with words, a unit may be left out, but no other may stand in its place.
     other_unit = own - other and {key for key in other - own if key in MEASURES or key not in task.keys}
     if wanted.value in (given.value, given.value / task.multiple):
-        return (
-            Grade(False, note="the number is right, with another unit")
-            if other_unit
-            else Grade(True, alias, settled=True)
-        )
+        if other_unit:
+            return Grade(False, note="the number is right, with another unit")
+        return Grade(True, alias, settled=True)
     if not other_unit and (_rounds_to(given, wanted) or _as_share(given) == _as_share(wanted)):
         return Grade(True, alias, "the number is rounded or written otherwise")
     if rival and claim.is_history:
@@ -113,9 +110,8 @@ def problem_of(question: str) -> Problem:
     several_sentences = bool(words) and words[-1].sentence > 0
     asks_amount = re.search(r"(?i)\bhow (?:many|much|long|far|old)\b|calculate|total|\d ?[+*×/^]", question)
     is_sum = len(amounts) > 1 and (several_sentences or bool(asks_amount))
-    return Problem(
-        frozenset(word.key for word in words), given, counted, multiple, bool(_ROUGH.search(question)), is_sum
-    )
+    keys = frozenset(word.key for word in words)
+    return Problem(keys, given, counted, multiple, bool(_ROUGH.search(question)), is_sum)
 
 
 def _gold_number(alias: str) -> Quantity | None:
@@ -144,8 +140,6 @@ def _claims(parts: list[str], task: Problem, like: Quantity | None, years: bool)
 def _in_sentence(
     text: str, found: list[Quantity], task: Problem, like: Quantity | None, is_of_fact: bool
 ) -> Claim:
-    if len(found) < 2:
-        return Claim(found[0], (found[0],))
     aside = ASIDE.search(text, found[0].end)
     cut = aside.start() if aside else len(text)
     own_units = set(like.unit if like else ())
@@ -170,27 +164,21 @@ def _in_sentence(
 
 def _word_before(text: str, number: Quantity) -> tuple[str, ...]:
     """What the number is of, where no unit follows: "season 4" is not "4 times"."""
-    return tuple(
-        w.key for w in words_of(text[: number.start])[-1:] if not (w.is_function or w.text in FRAMING)
-    )
+    last = words_of(text[: number.start])[-1:]
+    return tuple(word.key for word in last if not (word.is_function or word.text in FRAMING))
 
 
 def _echoes(number: Quantity, task: Problem) -> bool:
-    return any(
-        number.value == n.value and (n.is_year or n.is_label or number.unit[:1] == n.unit[:1])
-        for n in task.given
-    )
+    same = [n for n in task.given if n.value == number.value]
+    return any(n.is_year or n.is_label or n.unit[:1] == number.unit[:1] for n in same)
 
 
 def _are_alternatives(text: str, first: Quantity, second: Quantity) -> bool:
     """Whether two numbers are "5 or 6" or a range, and not one amount in two units."""
     joint = _ALTERNATIVE.fullmatch(text, first.end, second.start)
     if joint and joint["listed"]:
-        return (
-            text[: first.start].lower() in ("", "between ")
-            and not text[second.end :].strip(". ")
-            and not first.unit
-        )
+        opens = text[: first.start].lower() in ("", "between ")
+        return opens and not (first.unit or text[second.end :].strip(". "))
     return bool(joint) and (not first.unit or first.unit[:1] == second.unit[:1] or not second.unit)
 
 

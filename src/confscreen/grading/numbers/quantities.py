@@ -42,9 +42,8 @@ _DIGIT = re.compile(r"\d")
 _DECIMAL_COMMA = re.compile(r"\A([^\d(\[{]*(?:\d+(?=,\d\d?(?!\d))|0(?=,\d))),(?=\d+\D*\Z)")
 _CALCULATOR = re.compile(r"<<[^<>]{0,200}>>")
 _LATEX = re.compile(r"[\\^²³⁰¹⁴-⁹]|sqrt|\{,\}")
-_BETWEEN_DOLLARS = re.compile(
-    r"\$(?![\d.,]+ [a-z]{2})([^$\n]{1,80})\$(?!\d)"
-)  # a formula, and not two prices
+# A formula, and not two prices
+_BETWEEN_DOLLARS = re.compile(r"\$(?![\d.,]+ [a-z]{2})([^$\n]{1,80})\$(?!\d)")
 _UNIT = re.compile(r"(?:[ /-]?(?:[%°]|[^\W\d_]+(?:\^?[23]\b)?)){0,4}")
 _SYMBOLS = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen", "₹": "rupee", "usd": "dollar"}
 _SYMBOLS |= {"m": "metre", "g": "gram", "l": "litre", "s": "second", "sec": "second", "min": "minute"}

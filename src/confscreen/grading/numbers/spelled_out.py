@@ -13,14 +13,8 @@ _TOKEN = re.compile(
     r"|one (?:of|that|who|can|cannot|could|might|may|must|never|would)\b"
     r"|(?:\d+|per)[ -]second\b)|[^\W\d]+[ -]?|\d+|\W+"
 )
-MULTIPLES = {
-    "dozen": 12,
-    "hundred": 100,
-    "thousand": 10**3,
-    "million": 10**6,
-    "billion": 10**9,
-    "trillion": 10**12,
-}
+MULTIPLES = {"dozen": 12, "hundred": 100, "thousand": 10**3}
+MULTIPLES |= {"million": 10**6, "billion": 10**9, "trillion": 10**12}
 _MULTIPLE = re.compile(
     rf"(?<![\w.,])(\d{{1,12}}(?:,\d{{3}})*+(?:\.\d{{1,9}})?|a(?= dozen)) ((?a:{'|'.join(MULTIPLES)}))\b", re.I
 )

@@ -107,9 +107,8 @@ def _forms(alias: str, answer: str) -> Iterator[str]:
     yield (alias := _FOOTNOTE.sub("", alias))
     if " " in alias and len(several := sentences(alias)) > 1 and len(several[0].split()) > 3:
         yield several[0]
-    if (
-        head := _REMARK.fullmatch(alias)
-    ) and f"{head[2]} " not in answer:  # with no other remark in its place
+    head = _REMARK.fullmatch(alias)
+    if head and f"{head[2]} " not in answer:  # with no other remark in its place
         yield head[1]
     sides = alias.partition(" (")[0].split(" or ")
     if len(sides) == 2 and all(len(side.split()) <= 3 for side in sides):

@@ -85,9 +85,7 @@ class Overlap:
                 # A word that only parts the two, as a middle name does, replaces nothing.
                 places = self.places[wanted][:MOST_PLACES]
                 reach = 5 if self.is_list else 4
-                parted = (
-                    any(0 < (place - index) * step < reach for place in places) if in_name else bool(places)
-                )
+                parted = any(not in_name or 0 < (place - index) * step < reach for place in places)
                 if not parted and (bare or in_name or found.in_brackets or not words[index].capital):
                     return True
             in_name &= beside

@@ -7,13 +7,12 @@ from confscreen.grading.text.word_lists import KINDS, QUALIFIERS, TITLES
 
 def whole_phrase(answer: Answer, alias: Words) -> tuple[int, int] | None:
     """The first place where the alias stands in the answer, and is asserted."""
+    from_question = all(word.key in answer.asked for word in alias)
     for start, end in answer.occurrences(alias):
-        from_question = all(word.key in answer.asked for word in alias)
         if end - start == len(answer.words):
             return start, end
-        if is_asserted(answer, start, end, alias[0], alias) and (
-            not from_question or answer.picks(start, end)
-        ):
+        asserted = is_asserted(answer, start, end, alias[0], alias)
+        if asserted and (not from_question or answer.picks(start, end)):
             return start, end
     return None
 

@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from dataclasses import dataclass
 
 from confscreen.core.scales import Scale
 from confscreen.reading.answer.marks import Cue, Mark, find_marks
@@ -17,7 +18,7 @@ from confscreen.reading.confidence.labelled import Form, Statement, find_stateme
 from confscreen.reading.latex import BETWEEN_BOXES, BOX, TEXT_COMMAND, closing_braces, without_layout
 from confscreen.reading.revised_answers import choose_round
 from confscreen.reading.sentences import SENTENCE_END
-from confscreen.reading.trace_and_markup import Layout, Span, lay_out
+from confscreen.reading.trace_and_markup import Span, lay_out
 
 _JSON_KEY = re.compile(r'" ?: ?"\Z')
 _LISTED_LETTERS = re.compile(r"[\"']?[A-J](?:[\"'],? ?[\"'][A-J])+[\"']?")
@@ -35,14 +36,14 @@ _PLEASANTRY = re.compile(
     r"(?:great|good|tricky|tough|classic|fun) (?:one|question)[!.]",
     re.I,
 )
-_TWO_OPTIONS = re.compile(r"\(?[A-J][).][^\n]{0,200}\n {0,4}\(?[A-J][).]")
+_OPENS_LIST = re.compile(r"[-•] |1[.)] |\(?[A-J][).][^\n]{0,200}\n {0,4}\(?[A-J][).]")
 _LINK = re.compile(r"[ ,]{0,3}that(?= )", re.I)
 # A reason for the confidence is no part of the answer.
 _GOES_ON = re.compile(r"[ ,:)]{1,5}(?!(?:as|because|since|based on|given)\b)[\w\"“']")
 _NOTHING = re.compile(r"(?:(?:the |my )?answer|but|and|null|<[^<>]*>|\[your [^\]]*)", re.I)
 _LEADING = " \n,;:.!?–—)]}，。；：、"
 _TRAILING = " \n,;:–—([{，。；：、（"
-_PAIRS = {'"': '"', "“": "”", "'": "'", "[": "]", "$": "$"}
+_WRAPPED = re.compile(r"\"[^\"]*\"|“[^”]*”|'[^']*'|\[[^\]]*\]|\$(?:\\\$|[^$])*+\$")
 # Brackets and bars that are notation: "[0, 1]", "|x|"
 _NOTATION = re.compile(r"\A\[[^,]+,[^,]+\]\Z|\|(?=[^|]*[a-z])[^|\s][^|]*(?<=\S)\|")
 _WORD = re.compile(r"(?<![\\{a-z])(?<!\{ )[a-z]{3}", re.I)  # outside LaTeX
@@ -57,12 +58,11 @@ def final_answer(text: str, question: str = "", *, numeric: bool = False) -> str
     body = layout.body
     statements = find_statements(body, Scale.NONE, [])
     marks = find_marks(body, [], statements)
-    statements = relevant(body, statements, marks)
-    mark = choose_round(body, statements, marks).mark
-    spans = _marked(body, mark, statements, question) if mark else []
-    if spans and numeric:
-        spans = _concluded(body, *spans[-1], statements, question, numeric) or spans
-    spans = spans or _concluded(body, 0, len(body), statements, question, numeric)
+    finder = Finder(body, relevant(body, statements, marks), question)
+    mark = choose_round(body, finder.statements, marks).mark
+    spans = finder.marked(mark) if mark else []
+    if numeric or not spans:
+        spans = finder.concluded(*(spans[-1] if spans else (0, len(body))), numeric=numeric) or spans
     return answer_text(text[layout.trace_end :], spans) or text
 
 
@@ -75,26 +75,69 @@ def solution_result(gold: str) -> str:
     return final_answer(gold[boxes[-1].start : boxes[-1].limit + 1]) if boxes else gold
 
 
-def find_answer(
-    layout: Layout, mark: Mark | None, start: int, statements: list[Statement], question: str
-) -> list[Span]:
-    """What follows the mark or, without one, the first passage from `start` on, or its conclusion."""
-    body = layout.body
-    if mark:
-        if spans := _marked(body, mark, statements, question):
+@dataclass(frozen=True)
+class Finder:
+    """Finds the spans of the answer in a reply's body, around its statements of confidence."""
+
+    body: str
+    statements: list[Statement]
+    question: str
+
+    def answer(self, mark: Mark | None, start: int, cut_off: bool) -> list[Span]:
+        """What follows the mark or, without one, the first passage from `start` on, or its conclusion."""
+        if mark and (spans := self.marked(mark)):
             return spans
-        if mark.cue is not Cue.PHRASE:
+        if mark and mark.cue is not Cue.PHRASE:
             # An empty label may follow working that has reached its result.
-            worked = mark.cue is not Cue.FIELD and not layout.cut_off
-            return _concluded(body, 0, mark.start, statements, question) if worked else []
-    spans = _unmarked(body, start, len(body), statements, question) or _unmarked(
-        body, 0, start, statements, question
-    )
-    # An explanation is the last resort, and only a finished one that is not a field of a JSON object.
-    aside = None if spans else _ASIDE.search(body)
-    if not aside or layout.cut_off or "{" in body[: aside.start()]:
-        return spans
-    return _unmarked(body, aside.end(), len(body), statements, question)
+            return [] if mark.cue is Cue.FIELD or cut_off else self.concluded(0, mark.start)
+        spans = self._unmarked(start, len(self.body)) or self._unmarked(0, start)
+        # An explanation is the last resort, and only a finished one that is not a field of a JSON object.
+        aside = None if spans else _ASIDE.search(self.body)
+        if not aside or cut_off or "{" in self.body[: aside.start()]:
+            return spans
+        return self._unmarked(aside.end(), len(self.body))
+
+    def marked(self, mark: Mark) -> list[Span]:
+        """What follows a mark, to the end of its field, line or sentence, unless the working comes first."""
+        spans = self._first_passage(mark.end, mark.limit)
+        if not spans or mark.cue is Cue.FIELD or mark.boxed:
+            return spans
+        if not (line := _first_line(self.body, mark, spans)):
+            return []
+        said = self.body[slice(*line[0])]
+        if OPENS_WORKING.match(said):
+            return self.concluded(mark.end, mark.limit) or line
+        is_long = mark.cue is not Cue.PHRASE and not states_result(said) and len(said.split(maxsplit=5)) > 5
+        # Later lines overrule neither the label's own line, nor a formula under "Final answer:".
+        is_formula = mark.cue is Cue.FINAL and not _WORD.search(said)
+        limit = mark.limit if "\n" in self.body[mark.end : line[0][0]] and not is_formula else line[-1][1]
+        result = self.concluded(mark.end, limit) if is_long else []
+        return result or [without_arithmetic(self.body, span) for span in line]
+
+    def concluded(self, start: int, end: int, numeric: bool = False) -> list[Span]:
+        """The conclusion of the first passage, if that is a worked solution. A note does not end it."""
+        passage = self._first_passage(start, end, _EXPLANATION)
+        result = conclusion(self.body, passage[-1], self.question, numeric) if passage else None
+        return trimmed(self.body, *result) if result else []
+
+    def _unmarked(self, start: int, end: int) -> list[Span]:
+        return self.concluded(start, end) or self._first_passage(start, end)
+
+    def _first_passage(self, start: int, end: int, asides: re.Pattern[str] = _ASIDE) -> list[Span]:
+        """Text up to an explanation or a statement of confidence, unless the sentence goes on after it."""
+        if aside := asides.search(self.body, start, end):
+            end = aside.start()
+        spans: list[Span] = []
+        for statement in self.statements:
+            if statement.end <= start or statement.start >= end:
+                continue
+            spans += trimmed(self.body, start, statement.start)
+            goes_on = statement.form is Form.PROSE and _GOES_ON.match(self.body, statement.end)
+            if spans and not goes_on:
+                return spans
+            link = _LINK.match(self.body, statement.end) if goes_on else None
+            start = link.end() if link else statement.end
+        return spans + trimmed(self.body, start, end)
 
 
 def answer_text(text: str, spans: list[Span]) -> str | None:
@@ -113,67 +156,14 @@ def answer_text(text: str, spans: list[Span]) -> str | None:
     return without_layout(answer) or None
 
 
-def _unmarked(body: str, start: int, end: int, statements: list[Statement], question: str) -> list[Span]:
-    return _concluded(body, start, end, statements, question) or _first_passage(body, start, end, statements)
-
-
-def _concluded(
-    body: str, start: int, end: int, statements: list[Statement], question: str, numeric: bool = False
-) -> list[Span]:
-    """The conclusion of the first passage, if that is a worked solution. A note does not end the working."""
-    passage = _first_passage(body, start, end, statements, _EXPLANATION)
-    result = conclusion(body, passage[-1], question, numeric) if passage else None
-    return trimmed(body, *result) if result else []
-
-
-def _marked(body: str, mark: Mark, statements: list[Statement], question: str) -> list[Span]:
-    """What follows a mark, to the end of its field, line or sentence, unless the working comes first."""
-    spans = _first_passage(body, mark.end, mark.limit, statements)
-    if not spans or mark.cue is Cue.FIELD or mark.boxed:
-        return spans
-    line = _first_line(body, mark, spans)
-    said = body[slice(*line[0])] if line else ""
-    works = OPENS_WORKING.match(said) or (
-        mark.cue is not Cue.PHRASE and not states_result(said) and len(said.split(maxsplit=5)) > 5
-    )
-    # What stands on the label's own line is not overruled by later lines, unless it announces working.
-    # Nor is a formula under "Final answer:".
-    stands = line and (
-        "\n" not in body[mark.end : line[0][0]] or (mark.cue is Cue.FINAL and not _WORD.search(said))
-    )
-    limit = line[-1][1] if stands and not OPENS_WORKING.match(said) else mark.limit
-    result = _concluded(body, mark.end, limit, statements, question) if works else []
-    return result or [without_arithmetic(body, span) for span in line]
-
-
 def _first_line(body: str, mark: Mark, spans: list[Span]) -> list[Span]:
     start, end = spans[0]
     if mark.cue is Cue.PHRASE and (stop := SENTENCE_END.search(body, start, end)):
         return trimmed(body, start, stop.end())
     # A list under the label is one answer.
-    listed = "\n" in body[mark.end : start] and re.match(r"[-•] |1[.)] ", body[start : start + 3])
-    listed = listed or ("\n" in body[mark.end : start] and _TWO_OPTIONS.match(body, start, end))
+    listed = "\n" in body[mark.end : start] and _OPENS_LIST.match(body, start, end)
     line_end = body.find("\n\n" if listed else "\n", start, end)
     return trimmed(body, start, line_end) if line_end >= 0 else spans
-
-
-def _first_passage(
-    body: str, start: int, end: int, statements: list[Statement], asides: re.Pattern[str] = _ASIDE
-) -> list[Span]:
-    """Text up to an explanation or a statement of confidence, unless the sentence goes on after it."""
-    if aside := asides.search(body, start, end):
-        end = aside.start()
-    spans: list[Span] = []
-    for statement in statements:
-        if statement.end <= start or statement.start >= end:
-            continue
-        spans += trimmed(body, start, statement.start)
-        goes_on = statement.form is Form.PROSE and _GOES_ON.match(body, statement.end)
-        if spans and not goes_on:
-            return spans
-        link = _LINK.match(body, statement.end) if goes_on else None
-        start = link.end() if link else statement.end
-    return spans + trimmed(body, start, end)
 
 
 def _is_notation(text: str) -> bool:
@@ -182,8 +172,7 @@ def _is_notation(text: str) -> bool:
 
 def trimmed(body: str, start: int, end: int) -> list[Span]:
     """The span without the punctuation and greetings around it, or nothing if no answer is left."""
-    text = body[start:end]
-    text = re.sub(r"\A(?:[\"”']?\s*</\w+>|[\"”'](?=[\s,.]))", "", text)
+    text = re.sub(r"\A(?:[\"”']?\s*</\w+>|[\"”'](?=[\s,.]))", "", body[start:end])
     bar = "" if _is_notation(text) else "|"
     kept = text.lstrip(_LEADING + bar)
     if kept[:1].isdigit() and text[: -len(kept)].endswith("."):
@@ -207,10 +196,7 @@ def trimmed(body: str, start: int, end: int) -> list[Span]:
         if kept[:1] == "{" and closing_braces(kept).get(0) == len(kept) - 1:
             inner = kept[1:-1].lstrip()
             start, kept = start + len(kept) - 1 - len(inner), inner.rstrip(" .")
-    paired = (
-        len(kept) > 1 and _PAIRS.get(kept[0]) == kept[-1] and kept[-1] not in kept[1:-1].replace("\\$", "")
-    )
-    if paired and not (kept[0] == "[" and _is_notation(kept)):
+    if _WRAPPED.fullmatch(kept) and not (kept[0] == "[" and _is_notation(kept)):
         start, kept = start + 1, kept[1:-1]
     if not re.search(r"[^\s.,;:!?\"'“”()\[\]{}<>|–—-]", kept) or _NOTHING.fullmatch(kept):
         return []

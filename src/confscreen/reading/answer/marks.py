@@ -45,7 +45,8 @@ _MARK = re.compile(
     r"|(?P<letter>(?<=\n)A:(?= {0,3}[-$]{0,2}\d[\d,./]{0,30}(?: [a-z]{1,20})? {0,3}(?:\n|\Z)))"
     rf"|(?P<box>{BOX}(?! {{0,3}}\}})|\\boxed (?=[^\s{{]))"
     r"|\b(?:the|my) (?:correct )?answers are:?(?= \(?(?-i:[A-J])\b)"
-    r"|\b(?:(?:the|my) )?(?:(?P<final>final|exact|revised|corrected) |(?:correct|best|right|short|most \w{1,12}) )?"
+    r"|\b(?:(?:the|my) )?"
+    r"(?:(?P<final>final|exact|revised|corrected) |(?:correct|best|right|short|most \w{1,12}) )?"
     r"(?:answer|guess|(?:(?<=correct )|(?<=best ))(?:option|choice)(?= is| ?:))"
     rf"(?P<paired>(?:{AND_ITS}|(?:(?<=^answer)|(?<=final answer)), (?:overall )?)confidence(?: level| score)?"
     r"(?: {0,3}[(\[][^()\n]{1,12}[)\]])?)?"
@@ -62,35 +63,25 @@ _UP_TO_TAG = re.compile(r"(?:[^<]|<(?![/a-zA-Z])){0,2000}")
 _KEYWORD = re.compile(r"answer|guess|option|choice|####|box|\nA:", re.I)
 _PLAIN_ANSWER = re.compile(r"[ :$(\\\"“-]{0,9}[\dA-Z]")  # unlike "the answer is in metres"
 _OPENS_LINE = re.compile(r"(?:^|[.!:)}$] )[ ]{0,9}(?:\w{1,9} )?\Z", re.M)
-LONGEST_GAP = 40  # characters of markup between two marks that are one
+_ONLY_MARKUP = re.compile(r"[ \n${]{0,40}")
 
 
 def find_marks(body: str, labels: list[FoundLabel], statements: list[Statement]) -> list[Mark]:
     """The marks of the strongest cue in the reply, and the later ones that overrule them."""
     marks: list[Mark] = []
     for mark in sorted([*_worded(body, statements), *_listed(body, labels)], key=lambda mark: mark.start):
-        gap = body[marks[-1].end : mark.start][:LONGEST_GAP] if marks else "none"
-        if len(gap) < LONGEST_GAP and not gap.strip(" \n${"):
+        if marks and _ONLY_MARKUP.fullmatch(body, min(marks[-1].end, mark.start), mark.start):
             earlier = marks.pop()  # "The final answer is: Answer: B"
-            mark = replace(
-                mark,
-                limit=min(mark.limit, earlier.limit) if earlier.boxed else mark.limit,
-                cue=max(mark.cue, earlier.cue),
-                boxed=mark.boxed or earlier.boxed,
-                tentative=mark.tentative and earlier.tentative,
-            )
-        elif (
-            mark.boxed
-            and marks
-            and marks[-1].boxed
-            and BETWEEN_BOXES.fullmatch(body, marks[-1].limit, mark.end)
-        ):
+            cue, tentative = max(mark.cue, earlier.cue), mark.tentative and earlier.tentative
+            mark = replace(mark, cue=cue, tentative=tentative)
+            if earlier.boxed:
+                mark = replace(mark, boxed=True, limit=min(mark.limit, earlier.limit))
+        elif marks and marks[-1].boxed and BETWEEN_BOXES.fullmatch(body, marks[-1].limit, mark.end):
             mark = replace(marks.pop(), limit=mark.limit)
         marks.append(mark)
     strongest = max((mark.cue for mark in marks), default=None)
     if strongest is not Cue.FIELD and (field := answer_field(body)):
-        key, value = field
-        return [Mark(key, *value, Cue.FIELD)]
+        return [Mark(field[0], *field[1], Cue.FIELD)]
     kept: list[Mark] = []
     for mark in marks:
         if mark.cue is strongest or (kept and _overrules(body, mark, kept[-1])):
@@ -105,10 +96,8 @@ def _overrules(body: str, weaker: Mark, earlier: Mark) -> bool:
     if weaker.cue is Cue.LABEL:
         return bool(_OPENS_LINE.search(body, max(0, weaker.start - 24), weaker.start))
     said = body[earlier.end : min(weaker.start, earlier.end + 200)]
-    provisional = (
-        earlier.tentative or OPENS_WORKING.match(said.lstrip()) or "=" in said.strip().partition("\n")[0]
-    )
-    return bool(provisional and _PLAIN_ANSWER.match(body, weaker.end))
+    is_working = OPENS_WORKING.match(said.lstrip()) or "=" in said.strip().partition("\n")[0]
+    return bool((earlier.tentative or is_working) and _PLAIN_ANSWER.match(body, weaker.end))
 
 
 def _worded(body: str, statements: list[Statement]) -> Iterator[Mark]:
@@ -116,9 +105,8 @@ def _worded(body: str, statements: list[Statement]) -> Iterator[Mark]:
     notes = [note.span() for note in NOTE.finditer(body)]
     ends = [statement.end for statement in statements]
     opening = len(body) - len(body.lstrip())
-    rated = next(
-        (s.end for s in statements if s.start > opening and s.value.confidence is not None), len(body)
-    )
+    stated_ends = (s.end for s in statements if s.start > opening and s.value.confidence is not None)
+    rated = next(stated_ends, len(body))
     # Once an answer has its confidence, a note runs to the end of the reply.
     last_word = next((start for start, _ in notes if start >= rated), len(body))
     has_options = "\nB:" in body
@@ -161,10 +149,8 @@ def _json_mark(body: str, start: int, end: int) -> Mark:
 
 def _mark(body: str, match: re.Match[str], braces: dict[int, int]) -> Mark:
     start, end = match.span()
-    if match["box"] and end - 1 in braces:
-        return Mark(start, end, braces[end - 1], Cue.FINAL, boxed=True, tentative=True)
     if match["box"] and (value := _OPEN_BOX.match(body, end)):
-        return Mark(start, end, value.end(), Cue.FINAL, boxed=True, tentative=True)
+        return Mark(start, end, braces.get(end - 1, value.end()), Cue.FINAL, boxed=True, tentative=True)
     if match["tag"] and (value := _UP_TO_TAG.match(body, end)):
         return Mark(start, end, value.end(), Cue.FIELD)
     if match["key"]:

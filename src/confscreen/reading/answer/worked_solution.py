@@ -1,6 +1,7 @@
 """Tells a worked solution from a plain answer, and finds its conclusion."""
 
 import re
+from itertools import takewhile
 
 from confscreen.reading.confidence.notation import UP_TO_A_HUNDRED
 from confscreen.reading.sentences import ASIDE, sentence_spans
@@ -14,9 +15,8 @@ OPENS_WORKING = re.compile(
     r"|here(?:['’]s| is) how)",
     re.I,
 )
-_QUANTITY = re.compile(
-    r"(?<![\w.,])(?!(?:1\d|20)\d\d(?![.,]?\d))\d++(?:[.,]\d++)*+(?!st|nd|rd|th)"
-)  # no year
+# No year
+_QUANTITY = re.compile(r"(?<![\w.,])(?!(?:1\d|20)\d\d(?![.,]?\d))\d++(?:[.,]\d++)*+(?!st|nd|rd|th)")
 _AMOUNT = r"[ $€£\\<-]{0,6}(?:\.?\d|[dt]?frac|sqrt)"
 _EQUATION = re.compile(rf"\d[^=\n]{{0,60}}={_AMOUNT}")
 # Equations that may themselves be the answer: "x^2 + y^2 = 25", "x = 1, y = 2"
@@ -61,9 +61,7 @@ def conclusion(body: str, passage: Span, question: str, numeric: bool = False) -
     # What checks or explains a result comes after it, unless the reply then concludes.
     if not _CONCLUDES.match(sentences[-1]):
         first = 2 if OPENS_WORKING.match(text) else 1
-        del sentences[
-            next((i for i in range(first, len(sentences)) if _EXPLAINS.match(sentences[i])), len(sentences)) :
-        ]
+        sentences[first:] = takewhile(lambda sentence: not _EXPLAINS.match(sentence), sentences[first:])
     results = [index for index, sentence in enumerate(sentences) if _holds_result(sentence)]
     start, end = spans[results[-1] if results else len(sentences) - 1]
     figure = _QUANTITY.search(text, start, end)
@@ -100,10 +98,8 @@ def is_under_way(text: str, question: str) -> bool:
 
 def states_result(sentence: str) -> bool:
     """Whether it is a number or an option and little else, as "18 eggs." is."""
-    words = sentence.split(maxsplit=SHORT)
-    return len(words) <= SHORT and bool(
-        re.match(r"\W{0,4}(?:\d[^=:]*\Z|[A-J](?:[).]|\s*\Z))", sentence.strip())
-    )
+    opens = re.match(r"\W{0,4}(?:\d[^=:]*\Z|[A-J](?:[).]|\s*\Z))", sentence.strip())
+    return bool(opens) and len(sentence.split(maxsplit=SHORT)) <= SHORT
 
 
 def _holds_result(sentence: str) -> bool:
@@ -113,16 +109,14 @@ def _holds_result(sentence: str) -> bool:
 
 def _is_working(sentences: list[str], question: str) -> bool:
     if len(sentences) < 2:
-        return _is_word_problem(question) and any(
-            _EQUATION.search(s) and not _ALGEBRA.search(s) for s in sentences
-        )
+        is_sum = any(_EQUATION.search(sentence) and not _ALGEBRA.search(sentence) for sentence in sentences)
+        return is_sum and _is_word_problem(question)
     if _answers_at_once(sentences[0], question):
         return False
     if any(_EQUATION.search(sentence) for sentence in sentences if "=" in sentence):
         return True
-    if OPENS_WORKING.match(sentences[0]) and _CONCLUDES.match(sentences[-1]):
-        return True
-    if len(sentences) > 2 and _CONCLUDES.match(sentences[-1]) and _NAMES_OPTION.search(sentences[-1]):
+    names_option = len(sentences) > 2 and _NAMES_OPTION.search(sentences[-1])
+    if _CONCLUDES.match(sentences[-1]) and (names_option or OPENS_WORKING.match(sentences[0])):
         return True
     counted = [sentence for sentence in sentences if _QUANTITY.search(sentence)]
     if len(counted) < 2:
@@ -130,9 +124,8 @@ def _is_working(sentences: list[str], question: str) -> bool:
     if _is_word_problem(question) or OPENS_WORKING.match(sentences[0]):
         return True
     # After the answer to a question of fact, figures are background.
-    of_fact = any(map(_YEAR.search, sentences)) or (
-        question and not (_ASKS_FOR_SUM.search(question) and _quantities(question))
-    )
+    may_be_sum = not question or (_ASKS_FOR_SUM.search(question) and _quantities(question))
+    of_fact = not may_be_sum or any(map(_YEAR.search, sentences))
     # A step of working is short, and most steps hold a number.
     dense = 2 * sum(len(sentence.split(maxsplit=STEP)) <= STEP for sentence in counted) > len(sentences)
     return not of_fact and dense and any(_DERIVES.search(sentence) for sentence in counted[1:])
@@ -170,7 +163,5 @@ def _quantities(question: str) -> int:
 def _result_start(text: str, start: int, end: int) -> int:
     """After the last "=" or "so" that stands between two numbers."""
     digits = [digit.start() for digit in re.finditer(r"\d", text[start:end])]
-    if not digits:
-        return start
-    links = list(_RESULT.finditer(text, start + digits[0], start + digits[-1] + 1))
+    links = list(_RESULT.finditer(text, start + digits[0], start + digits[-1] + 1)) if digits else []
     return links[-1].end() if links else start

@@ -53,9 +53,8 @@ def _is_statistics(body: str, statement: Statement, marks: list[Mark]) -> bool:
         if _STATISTICS.search(words.partition(":")[0]) and not _OWN.search(words):
             return True
         # "Confidence level: 95%" among what is given, with working between it and the answer.
-        given = (
-            marks and statement.end < marks[0].start and "level" in words.lower() and not _OWN.search(words)
-        )
+        is_level = "level" in words.lower() and not _OWN.search(words)
+        given = is_level and marks and statement.end < marks[0].start
         working = body[statement.end : min(marks[0].start, statement.end + REACH)] if given else ""
         return "=" in working or bool(_STATISTICS.search(working))
     before = _STOP.split(body[max(0, statement.start - REACH) : statement.start])[-1]

@@ -137,18 +137,10 @@ def find_statements(body: str, scale: Scale, labels: list[FoundLabel]) -> list[S
     in_words = Value(None, "the confidence is given in words that are not on the scale")
     vague = [Statement(*m.span(), Form.PROSE, in_words) for m in matches_near(_FIRST_PERSON, _IN_WORDS, body)]
     doubts = [Statement(*m.span(), Form.FIELD, _OPPOSITE) for m in matches_near(_WORD_OF_DOUBT, _DOUBT, body)]
-    found = [
-        *_labelled(body, scale),
-        *_listed(body, scale, labels),
-        *_sure(body, scale),
-        *_spoken(body, scale),
-    ]
-    boxes = [
-        Statement(*m.span("box"), Form.BARE, value_of(m, scale))
-        for m in _SECOND_BOX.finditer(body)
-        if m["percent"]
-    ]
-    return merged([*found, *boxes, *vague, *doubts])
+    fields = [*_labelled(body, scale), *_listed(body, scale, labels)]
+    shares = [box for box in _SECOND_BOX.finditer(body) if box["percent"]]
+    boxes = [Statement(*box.span("box"), Form.BARE, value_of(box, scale)) for box in shares]
+    return merged([*fields, *_sure(body, scale), *_spoken(body, scale), *boxes, *vague, *doubts])
 
 
 def merged(found: list[Statement]) -> list[Statement]:
@@ -242,11 +234,8 @@ def _sure(body: str, scale: Scale) -> Iterator[Statement]:
         searched = cue.end()
         if not value or not value["low"] or not (has_unit(value) or value["lead"]):
             continue
-        if (
-            not value["lead"]
-            and _SOMEONE_ELSE.search(body, max(0, value.start() - 12), value.start())
-            and not _OF_THE_ANSWER.match(body, cue.start())
-        ):
+        of_another = _SOMEONE_ELSE.search(body, max(0, value.start() - 12), value.start())
+        if of_another and not (value["lead"] or _OF_THE_ANSWER.match(body, cue.start())):
             continue
         negated = is_negated(body, value.start("low"))
         worth = Value(None, "the only confidence is a negated one") if negated else value_of(value, scale)
@@ -259,9 +248,8 @@ def _spoken(body: str, scale: Scale) -> Iterator[Statement]:
     if scale not in _SPOKEN:
         return
     pattern = _SPOKEN[scale]
-    for value in (
-        pattern.finditer(body) if scale is Scale.BINARY else matches_near(_FIRST_PERSON, pattern, body)
-    ):
+    said = pattern.finditer(body) if scale is Scale.BINARY else matches_near(_FIRST_PERSON, pattern, body)
+    for value in said:
         if value["low"] is None or has_unit(value):
             negated = value["decision"] and is_negated(body, value.start("decision"))
             worth = Value(None, "the decision is negated") if negated else value_of(value, scale)

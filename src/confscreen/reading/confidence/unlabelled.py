@@ -105,42 +105,30 @@ def find_bare(body: str, scale: Scale, mark: Mark | None, question: str) -> list
     for first, last in sorted({*lines[:2], *lines[-1:]}):
         opens_reply = first == lines[0][0]
         value = _ENDS_LINE.search(body, max(first, last - REACH), last)
-        if (
-            value
-            and paired
-            and opens_reply
-            and value.start() == first
-            and "," in (value["low"] or "")
-            and value["percent"]
-        ):
+        opens_pair = value and paired and opens_reply and value.start() == first
+        if value and opens_pair and value["percent"] and "," in (value["low"] or ""):
             # Under a label for both, "64,90%" is two numbers.
             value = _ENDS_LINE.match(body.replace(",", ";"), first + value["low"].index(",") + 1, last)
         if value:
             before = body[max(start, value.start() - 40) : value.start()]
+            line = body[first : value.start()]
             statement = Statement(value.start(), last, Form.BARE, value_of(value, scale))
-            if body[first : value.start()].strip(_OPENERS + "(") in ("", "-"):
-                is_answer = opens_reply and (labelled or bool(value["low"] and _asks_for_share(question)))
+            if line.strip(_OPENERS + "(") in ("", "-"):
+                is_answer = opens_reply and (labelled or (value["low"] and _ASKS_FOR_SHARE.search(question)))
                 introduced = value["low"] and (before.rstrip().endswith(":") or _LEADS_ON.search(before))
                 if _fits(value, scale, plain=not opens_reply) and not (is_answer or introduced):
                     alone.append(statement)
                     continue
-            elif (
-                value["low"]
-                and has_unit(value)
-                and (label := _unknown_label(body[first : value.start()], opens_reply, labelled))
-            ):
+            elif has_unit(value) and (label := _unknown_label(line, opens_reply, labelled)):
                 words = label[0].strip(" :：-•")
                 statement = replace(statement, start=first + label.start())
                 if _is_misspelt(words):
                     beside.append(statement)
                 else:
-                    unread.append(
-                        replace(
-                            statement, value=Value(None, f'"{words}" is not known as a label of confidence')
-                        )
-                    )
+                    unknown = Value(None, f'"{words}" is not known as a label of confidence')
+                    unread.append(replace(statement, value=unknown))
                 continue
-            elif not paired and _is_second_field(value, body[first : value.start()], scale, question):
+            elif not paired and _is_second_field(value, line, scale, question):
                 # Confidences are round or high, and the second item of a list is seldom either.
                 number = int(value["low"])
                 if number >= 50 or (number >= 10 and number % 5 == 0):
@@ -148,7 +136,7 @@ def find_bare(body: str, scale: Scale, mark: Mark | None, question: str) -> list
                 else:
                     unread.append(Statement(last, last, Form.BARE, _NOT_PLAIN))
                 continue
-            elif _ends_answer(value, body[first : value.start()], scale, paired, question):
+            elif _ends_answer(value, line, scale, paired, question):
                 if _OPTION.fullmatch(body, first, value.start()) and statement.value.note is None:
                     doubt = replace(statement.value, note="the number could be the option's text")
                     statement = replace(statement, value=doubt)
@@ -201,14 +189,10 @@ def find_repeat(body: str, scale: Scale, statements: list[Statement], question: 
 def _unknown_label(line: str, holds_answer: bool, labelled: bool) -> re.Match[str] | None:
     """A label that `line` ends in, as in "Humidity: 80%". In "Lima: 80%" alone, that is the answer."""
     label = _UNKNOWN_LABEL.search(line, max(0, len(line) - 70))
-    if label and holds_answer:
-        answer = line[: label.start()]
-        return (
-            label
-            if answer and (labelled or SENTENCE_END.search(answer[-12:], len(answer[-12:]) - 1))
-            else None
-        )
-    return label
+    if not (label and holds_answer):
+        return label
+    answer = line[: label.start()][-12:]
+    return label if answer and (labelled or SENTENCE_END.search(answer, len(answer) - 1)) else None
 
 
 def _is_misspelt(label: str) -> bool:
@@ -223,10 +207,6 @@ def _is_second_field(value: re.Match[str], line: str, scale: Scale, question: st
     if not (value["low"].isdecimal() and int(value["low"]) <= 100 and _FIELD_THEN_COMMA.fullmatch(line)):
         return False
     return not (_OPTION_THEN_COMMA.fullmatch(line) or _DAY.search(line) or _ASKS_FOR_SEVERAL.search(question))
-
-
-def _asks_for_share(question: str) -> bool:
-    return bool(_ASKS_FOR_SHARE.search(question))
 
 
 def _fits(value: re.Match[str], scale: Scale, plain: bool) -> bool:
@@ -254,10 +234,10 @@ def _ends_answer(value: re.Match[str], line: str, scale: Scale, paired: bool, qu
             if text := re.search(rf"^\(?{option[1]}[).:] (.*)", question, re.M):
                 return value["low"] not in text[1]
             is_round = scale is Scale.PERCENT and int(value["low"]) in range(50, 101, 5)
-            could_be_text = _asks_for_share(question) or (
-                not value["percent"] and _ASKS_FOR_NUMBER.search(question)
+            is_number = not value["percent"] and _ASKS_FOR_NUMBER.search(question)
+            return (is_round or bool(value["percent"])) and not (
+                is_number or _ASKS_FOR_SHARE.search(question)
             )
-            return (is_round or bool(value["percent"])) and not could_be_text
     before = line[-40:]
     if not _fits(value, scale, plain=False):
         return False
@@ -265,7 +245,7 @@ def _ends_answer(value: re.Match[str], line: str, scale: Scale, paired: bool, qu
         return bool(_SET_OFF.search(before) or before.endswith(("  ", ' "', " “")))
     if _LEADS_ON.search(before):
         return False
-    if value["percent"] and not paired and _asks_for_share(question) and not re.search(r"\d", before):
+    if value["percent"] and not paired and _ASKS_FOR_SHARE.search(question) and not re.search(r"\d", before):
         return False
     if paired or _SET_OFF.search(before) or _ENDS_IN_NAME.search(before):
         return True
