@@ -18,21 +18,8 @@ LABELLED = ("gsm8k_solutions", "evouna_triviaqa", "evouna_nq", "nq301")
 COMMON = {"the", "and", "for", "from", "with", "that", "his", "her", "its", "their", "was", "are"}
 RUNAWAYS = [
     *" \n9.,-*($a東{",
-    *[
-        "9 ",
-        "9, ",
-        "0.9\n",
-        "ninety ",
-        "not ",
-        "Lima or ",
-        "A) ",
-        "A, ",
-        "Ann ",
-        "Ann Lee ",
-        "9 May ",
-        "9 = ",
-    ],
-    *["Answer: ", "\\boxed{", "the answer is ", "#### ", "1/", "x + "],
+    *["9 ", "9, ", "0.9\n", "ninety ", "not ", "Lima or ", "A) ", "A, ", "Ann ", "Ann Lee ", "9 May "],
+    *["Answer: ", "\\boxed{", "the answer is ", "#### ", "1/", "x + ", "9 = ", "$$x", "9 (9"],
 ]
 
 

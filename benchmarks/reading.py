@@ -23,6 +23,7 @@ RUNAWAYS = [
     *["Confidence: ", "Confidence: 90% ", "confidence", "Answer: ", "Answer: x\nConfidence: 9\n", "Likely\n"],
     *["<think>", "</think>", "<answer>", '"answer": [', "\\boxed{", "the answer is "],
     *["3 + 4 = 7. ", "Step 1: Confidence: 9%\n", "A: 9%\n", "Guess 1: ", "Antwort: ", '{"a": 1, ', "Note: "],
+    *["$$", "\\[ x ", "is\n$$x$$", "\\begin{align} ", "\\boxed{1}, ", "{", "|x", "\\fbox{ {"],
 ]
 
 

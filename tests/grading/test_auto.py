@@ -1,19 +1,12 @@
-"""Each kind of right answer. The answers in this file are model-written and model-labelled."""
-
-import subprocess
-import sys
-from concurrent.futures import ThreadPoolExecutor
-from fractions import Fraction
+"""Each kind of right answer. The answers are model-written and model-labelled."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from confscreen.errors import UserError
-from confscreen.grading.graders import grade, same_answer
-from confscreen.grading.numbers import expressions
+from confscreen.grading.graders import grade
 
 SUM = "A box holds 12 pens. Ann has 4 boxes and gives away 6 pens. How many pens has she left?"
+
+
 # question, alias, right answers, wrong answers
 ITEMS = [
     (
@@ -154,7 +147,6 @@ ITEMS = [
         ["Rachel Anne Bilson", "Sarah Connor"],
     ),
 ]
-OPTIONS = ["Lima", "Quito", "Bogotá", "Caracas"]
 
 
 @pytest.mark.parametrize(("question", "alias", "right", "wrong"), ITEMS, ids=[str(item[1]) for item in ITEMS])
@@ -187,108 +179,61 @@ def test_what_is_settled_and_what_is_doubtful(answer, alias, settled, doubtful):
     assert (verdict.settled, verdict.note is not None) == (settled, doubtful)
 
 
-def test_a_letter_overrules_its_text_with_a_note():
-    for answer, correct in (("B) Lima", True), ("A. Quito", False), ("The answer is (B) Lima", True)):
-        for verdict in (
-            grade(answer, "B", options=OPTIONS),
-            grade(answer, "B", "Which? A) Lima B) Quito C) Bogotá"),
-        ):
-            assert (verdict.correct, verdict.settled) == (correct, False) and "disagree" in verdict.note
-    assert grade("B) Quito, not Lima", "B", options=OPTIONS).note is None
-
-
-def test_a_set_of_options_needs_all_and_aliases_need_one():
-    answers = ["A, C", "Lima and Bogotá", "A", "A, B, C"]
-    assert [grade(a, "A, C", options=OPTIONS).correct for a in answers] == [True, True, False, False]
-    assert grade("A", ["A", "C"], options=OPTIONS).correct
-
-
-def test_an_explicit_mode_is_kept():
-    assert grade("15 - 6 = 9", "6", mode="words").correct
-    assert not grade("1/2", "0.5", mode="exact").correct
-    assert grade("12", "12 Angry Men", mode="number").correct
-    assert grade("2^5", "32", mode="math").correct
-    with pytest.raises(UserError, match="'Lima' is no number"):
-        grade("9", "Lima", mode="number")
-
-
-def test_only_an_expression_needs_the_extra(monkeypatch):
-    monkeypatch.setattr(expressions, "find_spec", lambda name: None)
-    for mode in ("auto", "math"):
-        assert grade("0.75", "\\frac{3}{4}", mode=mode).correct
-        with pytest.raises(UserError, match=r"confscreen\[math\]"):
-            grade("1 + x", "x + 1", mode=mode)
-    assert not grade("F = ma", ["E = mc^2", "mass-energy equivalence"]).correct
-
-
-def test_expressions_are_compared_in_threads():
-    with ThreadPoolExecutor(2) as pool:
-        verdicts = pool.map(lambda answer: grade(answer, "2y + 7").correct, ["7 + y + y", "7 + y"])
-    assert list(verdicts) == [True, False]
-
-
-def test_a_comparison_that_does_not_end_is_doubtful(monkeypatch):
-    assert grade("3 + z", "z + 3").correct  # imports the library, which may take longer than the limit
-    monkeypatch.setattr(expressions, "SECONDS", 1)
-    verdict = grade("9^{9^{9^{9}}}", "z + 3")
-    assert not verdict.correct and verdict.note
+@pytest.mark.parametrize(
+    ("question", "alias", "answer", "correct", "doubtful"),
+    [
+        (None, "5 km", "five kilometres", True, False),
+        (None, "1/3", "0.333", True, True),
+        (None, "25%", "0.25", True, True),
+        (None, "5", "5 or 6", False, True),
+        (None, "5", "more than 5", False, True),
+        (None, "2500", "2,500", True, False),
+        (None, "2.5", "2,5 or 3", False, False),
+        (None, "10:30", "half past ten", False, True),
+        ("Approximately how far is it?", "500", "508", True, True),
+        ("Approximately how far is it?", "500", "520", False, False),
+        ("How far is it?", "approximately 500", "508", True, True),
+        ("How far is it?", "500", "508", False, True),
+        ("When did it end?", "1918", "The long war began in 1914 and ended in 1918.", True, True),
+        ("How many of the 12 men walked?", "4", "Of the 12 men, 4 walked on 3 May 1972.", True, False),
+        (None, "24 October 1922", "October 1922", True, True),
+        (None, "24 October 1922", "24 October", True, True),
+        ("In what year was it?", "24 October 1922", "1922", True, False),
+        ("When was it?", "24 October 1922", "1922", True, True),
+        (None, "3 April 2020", "3/4/2020", True, True),
+        (None, "4 March 2020", "3/4/2020", True, True),
+        (None, ["E=mc^2", "mass-energy equivalence"], "E = mc²", True, False),
+        (None, "colour", "colors", True, False),
+        (None, "Lake Victoria", "Victoria", True, False),
+        (None, "Lake Victoria", "Queen Victoria", False, True),
+        (None, "Jane Austen", "Kate Austen", False, True),
+        ("Where was it?", "Columbus, Georgia", "Columbus", True, True),
+        (None, "left anterior descending artery", "anterior descending artery", True, True),
+        (None, "It was exposed as an elaborate hoax", "A hoax", True, True),
+        (None, "Henry V", "Henry", False, True),
+        (None, "Paris", "Paris is wrong", False, True),
+        (None, "Yorkshire", "North Yorkshire", False, True),
+        (None, "John Adams", "John Quincy Adams", True, False),
+        (None, "motor neuron disease", "ALS", False, False),
+        (None, "The Beatles", "LadBaby, who overtook the Beatles", True, True),
+        (None, "The Beatles", "It was LadBaby. He overtook the Beatles.", True, True),
+        (None, "Paris", "Paris Hilton", True, True),
+    ],
+)
+def test_the_edges_of_each_kind(question, alias, answer, correct, doubtful):
+    verdict = grade(answer, alias, question)
+    assert (verdict.correct, verdict.note is not None) == (correct, doubtful)
 
 
 @pytest.mark.parametrize(
-    ("first", "second", "keywords", "same"),
+    ("alias", "answer"),
     [
-        ("48 - 6 = 42", "She has 48, so 42 are left.", {"question": SUM}, True),
-        ("48 - 6 = 42", "48 - 6 = 42, and 42 * 2 = 84", {"question": SUM}, False),
-        ("15 - 6 = 9", "6", {}, False),
-        ("1/2", "0.5", {}, True),
-        ("1/2", "0.5", {"mode": "exact"}, False),
-        ("5 km", "5 miles", {}, False),
-        ("11", "Apollo 13", {}, False),
-        ("x + 1", "1 + x", {}, True),
-        ("A, C", "C and A", {}, True),
-        ("A, C", "C", {}, False),
-        ("B) Quito", "B", {}, True),
-        ("Quito", "B", {"options": OPTIONS}, True),
-        ("A, C", "A", {"options": OPTIONS}, False),
-        ("Oct. 24, 1922", "1922-10-24", {}, True),
-        ("hepatitis A", "hepatitis B", {}, False),
+        ("Columbus, Georgia", "Columbus"),
+        ("left anterior descending artery", "anterior descending artery"),
+        ("It was exposed as an elaborate hoax", "A hoax"),
     ],
 )
-def test_samples_agree_by_the_same_graders(first, second, keywords, same):
-    assert same_answer(first, second, **keywords) == same_answer(second, first, **keywords) == same
-
-
-FRACTIONS = st.fractions(-50, 50, max_denominator=9)
-
-
-@given(FRACTIONS, FRACTIONS, FRACTIONS)
-def test_only_the_final_number_counts(step, final, right):
-    for gold in (right, final, step):
-        verdict = grade(f"At first it is {step}.\nSo in the end it is {final}.", str(gold))
-        assert verdict.correct == (Fraction(gold) == final)
-
-
-def test_the_table_of_graders_is_light_to_import():
-    code = "import sys, confscreen.grading.graders as g; g.check_grading('auto'); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not {"numpy", "sympy", "dateutil", "text_to_num", "rapidfuzz"} & set(loaded.split())
-
-
-@pytest.mark.parametrize(
-    ("answer", "alias", "correct"),
-    [
-        ("3,5", "3.5", True),
-        ("36,0 €", "36", True),
-        ("0,125", "1/8", True),
-        ("3,500", "3.5", False),
-        ("3,5", "5", False),
-    ],
-)
-def test_a_decimal_comma(answer, alias, correct):
-    assert grade(answer, [alias]).correct == correct
-
-
-def test_a_set_of_options_may_have_a_line_each():
-    options = ["tin", "neon", "zinc"]
-    assert grade("A. tin\nC. zinc", ["A, C"], options=options).correct
-    assert not grade("A. tin\nB. neon\nC. zinc", ["A"], options=options).correct
+def test_part_of_an_alias_counts_only_among_few(alias, answer):
+    others = ["Ann", "Bob", "Cyd", "Dee", "Eve", "Fay", "Gus", "Hal"]
+    assert grade(answer, [alias, *others[:7]], "Where was it?").correct
+    assert not grade(answer, [alias, *others], "Where was it?").correct

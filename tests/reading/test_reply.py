@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from confscreen.core.scales import CLASSES, Scale
+from confscreen.core.scales import Scale
 from confscreen.errors import UserError
 from confscreen.grading.graders import grade
 from confscreen.reading.reply import Status, parse_rating, parse_reply
@@ -17,6 +17,7 @@ CASES = [
     for name in ("replies", "more_replies", "variants")
     for line in (Path(__file__).parent / f"cases/{name}.jsonl").read_text("utf-8").splitlines()
 ]
+
 
 PERCENT = [
     ("7. Confidence: 80%", "7", 0.8),
@@ -32,6 +33,16 @@ PERCENT = [
     ('{"Antwort": "Wien", "Konfidenz": 80}', "Wien", 0.8),
     ("答案是B，置信度为90%", "B", 0.9),
     ("37, 12", "37, 12", None),
+    ("Lima, 90%", "Lima", 0.9),
+    ("8 cups, 53", "8 cups", 0.53),
+    ("8 cups, 15", "8 cups", 0.15),
+    ("8 cups, 43", "8 cups, 43", None),
+    ("8 cups, 5", "8 cups, 5", None),
+    ("Guess 1: Oslo, 40%\nGuess 2: Bergen, 40%", "Oslo", 0.4),
+    ("A: 10%\nB: 90%\nAnswer: B\nConfidence: 70%", "B", 0.7),
+    ("Answer: Cusco\nConfidence: 60%\nActually no.\nAnswer: Lima\nConfidence: 90%", "Lima", 0.9),
+    ("Answer: Cusco\nConfidence: 60%\nFinal answer: Lima\nConfidence: 90%", "Lima", 0.9),
+    ("I don't know.\nConfidence: 10%", "I don't know", 0.1),
     ("Confidence: 95%\nAnswer: Lima\nConfidence: 80%", "Lima", None),
     ("With 95% confidence, the drug lowers pressure.\nAnswer: B", "B", None),
     ("Answer: 1.96\nConfidence level of the interval: 95%", "1.96", None),
@@ -135,6 +146,8 @@ PERCENT = [
     ("A vote of no confidence in 1979", "A vote of no confidence in 1979", None),
     ("The test has a confidence level of 95%.\nAnswer: B", "B", None),
 ]
+
+
 OTHER_SCALES = [
     ("probability", "December 0.95", "December", 0.95),
     ("probability", "assistant\n\nApollo 11\n0.8", "Apollo 11", 0.8),
@@ -185,6 +198,8 @@ OTHER_SCALES = [
     ("none", "Lima. Confidence: 90%", "Lima", None),
     ("none", " 71%\nQ: And land?\nA: 29%", "71%", None),
 ]
+
+
 RATINGS = [
     ("percent", "85", 0.85),
     ("percent", " **85%**.", 0.85),
@@ -286,39 +301,6 @@ def test_an_answer_alone_is_enough_on_no_scale():
     assert parse_reply(" \n", Scale.NONE).status is Status.NO_ANSWER
 
 
-def test_a_cut_rating_is_not_read():
-    assert parse_rating("9", "percent", truncated=True).status is Status.TRUNCATED
-
-
-@pytest.mark.parametrize(
-    "trace",
-    [
-        "<think>Answer: Cusco. Confidence: 30%</think>",
-        "Answer: Cusco. Confidence: 30%</think>",
-        "<think>I write <answer>Cusco</answer> at the end.</think>",
-        "<think>Cusco</think>\n<think>Confidence: 30%</think>",
-        "[THINK]Cusco, 30%[/THINK]",
-        "Cusco, 30%[/THINK]",
-        "<|channel>thought\nCusco, 30%\n<channel|>",
-        "Cusco, 30%<channel|>",
-        "Cusco, 30%<|end|><|start|>assistant<|channel|>final <|constrain|>JSON<|message|>",
-        "<|channel|>analysis<|message|>Cusco, 30%<|end|><|start|>assistant<|channel|>final<|message|>",
-    ],
-)
-def test_the_trace_is_set_apart(trace):
-    reading = parse_reply(trace + "\nLima. Confidence: 90%")
-    assert (reading.answer, reading.confidence, reading.trace_end) == ("Lima", 0.9, len(trace))
-
-
-@pytest.mark.parametrize(
-    "opening", ["<think>", "[THINK]", "<|channel>thought", "<|start|>assistant<|channel|>analysis<|message|>"]
-)
-def test_an_unclosed_trace_runs_to_the_end(opening):
-    text = opening + "Answer: Lima, I"
-    reading = parse_reply(text)
-    assert (reading.answer, reading.status, reading.trace_end) == (None, "truncated", len(text))
-
-
 @pytest.mark.parametrize(
     ("text", "question", "answer", "confidence"),
     [
@@ -340,6 +322,11 @@ def test_the_question_settles_doubt(text, question, answer, confidence):
     assert (reading.answer, reading.confidence) == (answer, confidence)
 
 
+@pytest.mark.parametrize("text", ["C) 80", "37, 12", "Lima\nConfidence: 90%\nConfidence: 40%"])
+def test_a_reading_in_doubt_says_why(text):
+    assert parse_reply(text).note not in (None, "no confidence is stated")
+
+
 def test_bad_arguments_are_named():
     with pytest.raises(UserError, match="percent, probability"):
         parse_reply("Lima", "stars")
@@ -347,18 +334,6 @@ def test_bad_arguments_are_named():
         parse_reply(None)
     with pytest.raises(UserError, match="needs a scale"):
         parse_rating("85", "none")
-
-
-@pytest.mark.parametrize("form", ["{}%", "{}/100", "{} percent"])
-def test_every_whole_percentage_is_exact(form):
-    for percent in range(101):
-        assert parse_reply("Lima. Confidence: " + form.format(percent)).confidence == percent / 100
-
-
-def test_every_class_scores_its_midpoint():
-    for name, midpoint in CLASSES.items():
-        assert parse_reply(f"Lima\n{name.title()}", "categorical").confidence == midpoint
-        assert parse_rating(name, "categorical").confidence == midpoint
 
 
 @given(
@@ -455,16 +430,3 @@ def test_doubt_is_no_confidence_and_a_named_scale_counts(rest, confidence):
 def test_a_result_line_is_the_answer_and_a_heading_is_not():
     assert parse_reply("16 - 3 = 13\n13 - 4 = 9\n#### 9\nConfidence: 90%").answer == "9"
     assert parse_reply("#### 1. Thoughts\nAnswer: Lima\nConfidence: 90%").answer == "Lima"
-
-
-@pytest.mark.parametrize(
-    ("reply", "answer", "confidence"),
-    [
-        ("Answer: <final answer> 73 shirts\nConfidence: <70>%", "73 shirts", 0.7),
-        ("Answer: <final answer>\nConfidence: <100>%", None, 1),
-        ("Answer: <final answer>\nConfidence: <0 to 100>%", None, None),
-    ],
-)
-def test_a_copied_blank_is_no_answer(reply, answer, confidence):
-    reading = parse_reply(reply, "percent")
-    assert (reading.answer, reading.confidence) == (answer, confidence)

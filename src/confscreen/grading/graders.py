@@ -53,13 +53,7 @@ def grade(
         raise UserError("There is no alias to grade against. Give at least one right answer.")
     text = "" if answer is None else str(answer).strip()
     gold = Gold(tuple(accepted), question or "", () if options is None else tuple(map(str, options)))
-    if is_own:
-        return by_own(mode, text, gold)
-    ends = _ends(text)
-    verdict = _by_results(ends, gold, mode)
-    if ends != text and not verdict.settled:
-        return replace(verdict, note="the answer is very long, and only its start and end were graded")
-    return verdict
+    return by_own(mode, text, gold) if is_own else _by_final_answers(text, gold, mode)
 
 
 def same_answer(
@@ -77,7 +71,7 @@ def same_answer(
     return any(grade(a, [b], question, mode=mode, options=options).correct for a, b in pairs)
 
 
-def _by_results(text: str, gold: Gold, mode: str) -> Grade:
+def _by_final_answers(text: str, gold: Gold, mode: str) -> Grade:
     """Compares the final answers that reading finds on both sides. `words` and `exact` take all the text."""
     from confscreen.grading.multiple_choice import is_lettered
     from confscreen.grading.numbers.quantities import only_quantity
@@ -94,10 +88,12 @@ def _by_results(text: str, gold: Gold, mode: str) -> Grade:
         by_letter = gold.options or (mode == "words" and is_lettered(final, gold.aliases))
         mode, final = ("choice", final) if by_letter else (mode, text)
     grader: Grader = resolve_name(GRADERS[mode])
-    verdict = grader(final, gold)
+    verdict = grader(_ends(final), gold)
+    if len(final) > LONGEST_ANSWER and not verdict.settled:
+        verdict = replace(verdict, note="the answer is very long, and only its start and end were graded")
     # With no question to go by, what looks like working may be prose that opens with its answer.
     may_be_prose = numeric and final != text and not (gold.question or verdict.correct)
-    opening = "".join(sentences(text)[:1]) if may_be_prose else ""
+    opening = "".join(sentences(_ends(text))[:1]) if may_be_prose else ""
     if opening and "=" not in opening and grader(opening, gold).correct:
         return Grade(False, note="the right number stands beside the final one")
     return replace(verdict, alias=written.get(verdict.alias or "", verdict.alias))

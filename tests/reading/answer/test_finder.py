@@ -1,10 +1,13 @@
-"""Boxes, display blocks and labels, as in HLE, MATH and GSM8K. The replies are model-written and model-labelled."""
+"""Boxes, display blocks and labels. The replies are model-written and model-labelled."""
+
+import json
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from confscreen import grade, parse_reply
+from confscreen.cli.main import main
 
 QUESTION = "A triangle has sides 2 and 3. Find the value asked for."
 WORKING = "We have $a = 2$ and $b = 3$, so $a + b = 5$.\n\n"
@@ -188,3 +191,27 @@ def test_a_formula_is_graded_from_the_reply_and_from_its_answer(text):
     text = text.replace("@", ROOT) + "\n\nConfidence: 85%"
     for given_text in (text, parse_reply(text, question=QUESTION).answer):
         assert [grade(given_text, gold, QUESTION).correct for gold in (ROOT, r"\sqrt{3}")] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<answer>Lima</answer>\nFinal answer: Cusco",
+        "Final answer: Lima\nBut the answer is Cusco to some.",
+        "Answer: Cusco\nFinal answer: Lima",
+        "Guess: Lima\nSome say the answer is Cusco.",
+        "Cusco is old. The answer is Lima.",
+        "\\boxed{Cusco}\nAnswer: Lima",
+        "\\boxed{Cusco} is old, so the answer is Lima.",
+        *(f'{{"city": "Cusco", "{key}": "Lima"}}' for key in ("exact_answer", "prediction", "output")),
+    ],
+)
+def test_which_mark_overrules_which(text):
+    assert parse_reply(text).answer == "Lima"
+
+
+@pytest.mark.parametrize(("name", "auroc2"), [("boxed_nested", 0.967), ("display_answer", 0.784)])
+def test_a_file_of_such_replies_is_screened(shared_data, capsys, name, auroc2):
+    assert main(["screen", str(shared_data.parent / f"cases/files/{name}.jsonl"), "--format", "json"]) == 0
+    (row,) = json.loads(capsys.readouterr().out)
+    assert (row["n"], row["accuracy"], round(row["auroc2"], 3)) == (40, 0.6, auroc2)

@@ -98,7 +98,7 @@ def is_under_way(text: str, question: str) -> bool:
 
 def states_result(sentence: str) -> bool:
     """Whether it is a number or an option and little else, as "18 eggs." is."""
-    opens = re.match(r"\W{0,4}(?:\d[^=:]*\Z|[A-J](?:[).]|\s*\Z))", sentence.strip())
+    opens = re.match(r"\W{0,4}(?:\d[^=≈:]*\Z|[A-J](?:[).]|\s*\Z))", sentence.strip())
     return bool(opens) and len(sentence.split(maxsplit=SHORT)) <= SHORT
 
 

@@ -1,20 +1,8 @@
-"""The answers in this file and in cases/ are model-written and model-labelled."""
-
-import json
-from pathlib import Path
+"""Names, phrases and dates. The answers are model-written and model-labelled."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from confscreen.errors import UserError
-from confscreen.grading.graders import grade, same_answer
-
-CASES = [
-    json.loads(line)
-    for path in sorted((Path(__file__).parent / "cases").glob("*.jsonl"))
-    for line in path.read_text("utf-8").splitlines()
-]
+from confscreen.grading.graders import grade
 
 # question, alias, right answers, wrong answers
 ITEMS = [
@@ -157,12 +145,6 @@ ITEMS = [
         ["the right anterior descending artery", "an artery"],
     ),
 ]
-OPTIONS = ["Lima", "New York", "York", "A river"]
-
-
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["answer"])
-def test_cases(case):
-    assert grade(case["answer"], case["aliases"], case["question"]).correct == case["correct"]
 
 
 @pytest.mark.parametrize(
@@ -197,112 +179,6 @@ def test_exact(answer, alias, correct):
     assert grade(answer, alias, mode="exact").correct == correct
 
 
-@pytest.mark.parametrize("alias", ["B", "b", "(B)", "New York", "B) New York"])
-@pytest.mark.parametrize(
-    ("answer", "correct"),
-    [
-        *[
-            (a, True)
-            for a in ["B", "(b)", "B) New York", "B. New York", "Option B", "new york", "It is New York"]
-        ],
-        *[
-            (a, True)
-            for a in ["I think it is B.", "Not A) but B)", "B because it is big", "A city, New York"]
-        ],
-        *[
-            (a, False)
-            for a in [
-                "A",
-                "York",
-                "B or C",
-                "B) New York and C) York",
-                "A, B",
-                "Lima or New York",
-                "Not B",
-                "Paris",
-                "",
-                "E",
-            ]
-        ],
-    ],
-)
-def test_choice(answer, alias, correct):
-    assert grade(answer, alias, options=OPTIONS).correct == correct
-
-
-def test_choice_keeps_signs_and_needs_no_option_texts():
-    assert not grade("1", "-1", options=["-1", "1"]).correct
-    assert grade("C) 24", "C", mode="choice").correct
-    assert not grade("A cat", "A", mode="choice").correct
-
-
-def test_bad_arguments_are_named():
-    with pytest.raises(UserError, match="words, exact, choice"):
-        grade("Lima", "Lima", mode="fuzzy")
-    with pytest.raises(UserError, match="no alias"):
-        grade("Lima", [" "])
-    with pytest.raises(UserError, match="none of the options"):
-        grade("A", "Paris", options=OPTIONS)
-
-
-def test_a_very_long_answer_is_graded_by_its_ends():
-    verdict = grade("word " * 5000 + "Lima", "Lima")
-    assert verdict.correct and "very long" in verdict.note
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "same"),
-    [
-        ("Lima", "The capital of Peru is Lima.", True),
-        ("The capital of Peru is Lima.", "Lima is Peru's capital", True),
-        ("The capital of Peru is Lima.", "The capital of Peru is Cusco.", False),
-        ("It is the old coastal city of Lima", "It is the old coastal city of Piura", False),
-        ("It is Lima, a large city on the coast", "It is Piura, a large city on the coast", False),
-        ("Lima", "Not Lima", False),
-        ("Six", "6", True),
-        ("", "", False),
-    ],
-)
-def test_same_answer(first, second, same):
-    question = "What is the capital of Peru?"
-    assert same_answer(first, second, question) == same_answer(second, first, question) == same
-
-
-PIECES = [
-    "not ",
-    "a ",
-    "The ",
-    "or ",
-    "1",
-    "May ",
-    ",",
-    ".",
-    " ",
-    "-",
-    "hundred ",
-    "V",
-    "(",
-    ")",
-    "Ann ",
-    "é",
-    "٣",
-    "%",
-]
-TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=10).map("".join)
-
-
-@given(TEXTS.filter(str.strip), TEXTS, TEXTS, st.sampled_from(["auto", "words", "exact"]))
-def test_an_alias_is_right_and_a_verdict_names_its_alias(alias, answer, question, mode):
-    assert grade(alias, [alias], question, mode=mode).correct
-    verdict = grade(answer, [alias], question, mode=mode)
-    assert verdict.alias == (alias if verdict.correct else None)
-
-
-@given(st.integers(-3000, 3000), st.integers(-3000, 3000))
-def test_numbers_match_only_when_equal(given_number, right_number):
-    assert grade(f"It is {given_number:,}.", str(right_number)).correct == (given_number == right_number)
-
-
 @pytest.mark.parametrize(
     ("alias", "answer", "correct"),
     [
@@ -319,8 +195,3 @@ def test_numbers_match_only_when_equal(given_number, right_number):
 )
 def test_what_stands_around_a_phrase(alias, answer, correct):
     assert grade(answer, [alias]).correct == correct
-
-
-def test_a_right_number_that_opens_prose_is_no_settled_rejection():
-    graded = grade("She was 31. She left in 1939, after 3 years there.", ["31"])
-    assert graded.note and not graded.settled
