@@ -45,7 +45,7 @@ _LEADING = " \n,;:.!?–—)]}，。；：、"
 _TRAILING = " \n,;:–—([{，。；：、（"
 _WRAPPED = re.compile(r"\"[^\"]*\"|“[^”]*”|'[^']*'|\[[^\]]*\]|\$(?:\\\$|[^$])*+\$")
 # Brackets and bars that are notation: "[0, 1]", "|x|"
-_NOTATION = re.compile(r"\A\[[^,]+,[^,]+\]\Z|\|(?=[^|]*[a-z])[^|\s][^|]*(?<=\S)\|")
+_NOTATION = re.compile(r"\A\[[^,'\"A-Z]+,[^,]+\]\Z|\|(?=[^|]*[a-z])[^|\s][^|]*(?<=\S)\|")
 _WORD = re.compile(r"(?<![\\{a-z])(?<!\{ )[a-z]{3}", re.I)  # outside LaTeX
 
 
