@@ -1,9 +1,10 @@
 """Tells a worked solution from a plain answer, and finds its conclusion."""
 
 import re
-from itertools import pairwise
+from itertools import takewhile
 
-from confscreen.reading.text_search import SENTENCE_END
+from confscreen.reading.confidence.notation import UP_TO_A_HUNDRED
+from confscreen.reading.sentences import ASIDE, sentence_spans
 from confscreen.reading.trace_and_markup import Span
 
 NOTE = re.compile(r"\(note ?:[^)\n]{0,300}\)?|\bnote ?:(?:[^.\n]|\.(?=\S)){0,300}", re.I)
@@ -14,11 +15,12 @@ OPENS_WORKING = re.compile(
     r"|here(?:['’]s| is) how)",
     re.I,
 )
-_QUANTITY = re.compile(
-    r"(?<![\w.,])(?!(?:1\d|20)\d\d(?![.,]?\d))\d++(?:[.,]\d++)*+(?!st|nd|rd|th)"
-)  # no year
-_ITEM = re.compile(r"\W{0,9}(?:step \d{1,2}\b[:.)]?|\d{1,2}[.)](?= ))", re.I)
-_EQUATION = re.compile(r"\d[^=\n]{0,60}=[ $€£\\<-]{0,6}\.?\d")
+# No year
+_QUANTITY = re.compile(r"(?<![\w.,])(?!(?:1\d|20)\d\d(?![.,]?\d))\d++(?:[.,]\d++)*+(?!st|nd|rd|th)")
+_AMOUNT = r"[ $€£\\<-]{0,6}(?:\.?\d|[dt]?frac|sqrt)"
+_EQUATION = re.compile(rf"\d[^=\n]{{0,60}}={_AMOUNT}")
+# Equations that may themselves be the answer: "x^2 + y^2 = 25", "x = 1, y = 2"
+_ALGEBRA = re.compile(r"[a-z]\^|\d[a-z]\b|\b[a-z] ?[-+] ?[a-z]\b|\b[a-z] +=[^=]{1,60}(?:,|and|or) +[a-z] +=")
 _YEAR = re.compile(r"\b(?:1\d|20)\d\d\b")
 _DERIVES = re.compile(
     r"\b(?:so|then|therefore|thus|hence|add(?:s|ing)?|subtract\w*"
@@ -33,11 +35,12 @@ _EXPLAINS = re.compile(
     re.I,
 )
 _RESULT = re.compile(
-    r"(?:=|>>)(?=[ $€£\\-]{0,6}\.?\d)"
+    rf"(?:=|>>|≈|\bequals\b)(?={_AMOUNT})(?! *<)"
     r"|\b(?:so|therefore|thus|hence|leaving|for a total of)\b|\bgiv(?:es|ing)(?= (?:us )?\$?\d)",
     re.I,
 )
 _COUNTED = re.compile(r"\b(?:two|three|four|five|six|seven|eight|nine|ten|twice|half|dozen)\b", re.I)
+_OTHER_VALUE = re.compile(rf"\b(?<!this )(?<!the )(?<!no ){UP_TO_A_HUNDRED}(?! of)|\\[a-z]{{2}}", re.I)
 _ASKS_FOR_SUM = re.compile(r"\bhow (?:many|much|long|far|old)\b|\b(?:calculate|compute|find|total)\b", re.I)
 _NAMES_OPTION = re.compile(r"\([A-J]\)|\b[A-J]\)|\b(?i:option|choice) [A-J]\b")
 _CONTENT = re.compile(r"\b(?!what|which|many|much|does|there)(?:[a-z]{4,}|\d+)")
@@ -45,32 +48,26 @@ STEP = 20  # words
 SHORT = 3  # words in an answer that stands before its working
 
 
-def conclusion(body: str, passage: Span, question: str) -> Span | None:
+def conclusion(body: str, passage: Span, question: str, numeric: bool = False) -> Span | None:
     """The result of a passage that works its way to one, or None for any other passage."""
     offset = passage[0]
     text = NOTE.sub(lambda note: " " * len(note[0]), body[offset : passage[1]])
-    spans = _sentences(text)
+    spans = sentence_spans(text)
     sentences = [text[start:end] for start, end in spans]
-    if not _is_working(sentences, question):
+    if not (_is_working(sentences, question) or (numeric and _may_calculate(sentences, question))):
         return None
     if states_result(sentences[0]):
         return offset + spans[0][0], offset + spans[0][1]
     # What checks or explains a result comes after it, unless the reply then concludes.
     if not _CONCLUDES.match(sentences[-1]):
         first = 2 if OPENS_WORKING.match(text) else 1
-        del sentences[
-            next((i for i in range(first, len(sentences)) if _EXPLAINS.match(sentences[i])), len(sentences)) :
-        ]
-    results = [
-        index
-        for index, sentence in enumerate(sentences)
-        if _QUANTITY.search(sentence)
-        or _CONCLUDES.match(sentence)
-        or _NAMES_OPTION.search(sentence)
-        or _YEAR.search(sentence)
-        or _COUNTED.search(sentence)
-    ]
+        sentences[first:] = takewhile(lambda sentence: not _EXPLAINS.match(sentence), sentences[first:])
+    results = [index for index, sentence in enumerate(sentences) if _holds_result(sentence)]
     start, end = spans[results[-1] if results else len(sentences) - 1]
+    figure = _QUANTITY.search(text, start, end)
+    aside = figure and ASIDE.search(text, figure.end(), end)
+    if aside and (numeric or states_result(text[start : aside.start()])):  # "7, since 7 * 6 = 42"
+        end = aside.start()
     return offset + _result_start(text, start, end), offset + end
 
 
@@ -86,7 +83,7 @@ def without_arithmetic(body: str, span: Span) -> Span:
 
 def is_under_way(text: str, question: str) -> bool:
     """Whether text that was cut off, and that marks no answer, is still working towards one."""
-    sentences = [text[start:end] for start, end in _sentences(text)]
+    sentences = [text[start:end] for start, end in sentence_spans(text)]
     if not sentences or states_result(sentences[0]):
         return False
     first = sentences[0]
@@ -101,22 +98,25 @@ def is_under_way(text: str, question: str) -> bool:
 
 def states_result(sentence: str) -> bool:
     """Whether it is a number or an option and little else, as "18 eggs." is."""
-    words = sentence.split(maxsplit=SHORT)
-    return len(words) <= SHORT and bool(
-        re.match(r"\W{0,4}(?:\d[^=:]*\Z|[A-J](?:[).]|\s*\Z))", sentence.strip())
-    )
+    opens = re.match(r"\W{0,4}(?:\d[^=≈:]*\Z|[A-J](?:[).]|\s*\Z))", sentence.strip())
+    return bool(opens) and len(sentence.split(maxsplit=SHORT)) <= SHORT
+
+
+def _holds_result(sentence: str) -> bool:
+    values = (_QUANTITY, _YEAR, _COUNTED, _NAMES_OPTION, _OTHER_VALUE)
+    return bool(_CONCLUDES.match(sentence)) or any(value.search(sentence) for value in values)
 
 
 def _is_working(sentences: list[str], question: str) -> bool:
     if len(sentences) < 2:
-        return bool(sentences and _EQUATION.search(sentences[0]) and _is_word_problem(question))
+        is_sum = any(_EQUATION.search(sentence) and not _ALGEBRA.search(sentence) for sentence in sentences)
+        return is_sum and _is_word_problem(question)
     if _answers_at_once(sentences[0], question):
         return False
     if any(_EQUATION.search(sentence) for sentence in sentences if "=" in sentence):
         return True
-    if OPENS_WORKING.match(sentences[0]) and _CONCLUDES.match(sentences[-1]):
-        return True
-    if len(sentences) > 2 and _CONCLUDES.match(sentences[-1]) and _NAMES_OPTION.search(sentences[-1]):
+    names_option = len(sentences) > 2 and _NAMES_OPTION.search(sentences[-1])
+    if _CONCLUDES.match(sentences[-1]) and (names_option or OPENS_WORKING.match(sentences[0])):
         return True
     counted = [sentence for sentence in sentences if _QUANTITY.search(sentence)]
     if len(counted) < 2:
@@ -124,12 +124,20 @@ def _is_working(sentences: list[str], question: str) -> bool:
     if _is_word_problem(question) or OPENS_WORKING.match(sentences[0]):
         return True
     # After the answer to a question of fact, figures are background.
-    of_fact = any(map(_YEAR.search, sentences)) or (
-        question and not (_ASKS_FOR_SUM.search(question) and _quantities(question))
-    )
+    may_be_sum = not question or (_ASKS_FOR_SUM.search(question) and _quantities(question))
+    of_fact = not may_be_sum or any(map(_YEAR.search, sentences))
     # A step of working is short, and most steps hold a number.
     dense = 2 * sum(len(sentence.split(maxsplit=STEP)) <= STEP for sentence in counted) > len(sentences)
     return not of_fact and dense and any(_DERIVES.search(sentence) for sentence in counted[1:])
+
+
+def _may_calculate(sentences: list[str], question: str) -> bool:
+    """Whether figures lead up to a number that is wanted. In an answer of fact, they follow it."""
+    if not sentences or (_answers_at_once(sentences[0], question) and not _CONCLUDES.match(sentences[-1])):
+        return False
+    if any(re.search("[=≈]", sentence) for sentence in sentences):
+        return True
+    return (_is_word_problem(question) or not question) and not any(map(_YEAR.search, sentences))
 
 
 def _answers_at_once(sentence: str, question: str) -> bool:
@@ -152,22 +160,8 @@ def _quantities(question: str) -> int:
     return len(_QUANTITY.findall(question)) + len(_COUNTED.findall(question))
 
 
-def _sentences(text: str) -> list[Span]:
-    """Without the numbers of steps and of a list's items."""
-    spans: list[Span] = []
-    for start, end in pairwise([0, *(stop.end() for stop in SENTENCE_END.finditer(text)), len(text)]):
-        opens_line = not start or text[start - 1] == "\n"
-        if opens_line and (item := _ITEM.match(text, start)) and (start or re.match(r"\D*1\b", item[0])):
-            start = min(item.end(), end)
-        if re.search(r"\w", text[start:end]):
-            spans.append((start, end))
-    return spans
-
-
 def _result_start(text: str, start: int, end: int) -> int:
     """After the last "=" or "so" that stands between two numbers."""
     digits = [digit.start() for digit in re.finditer(r"\d", text[start:end])]
-    if not digits:
-        return start
-    links = list(_RESULT.finditer(text, start + digits[0], start + digits[-1] + 1))
+    links = list(_RESULT.finditer(text, start + digits[0], start + digits[-1] + 1)) if digits else []
     return links[-1].end() if links else start
