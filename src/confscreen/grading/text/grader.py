@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from confscreen.grading.protocol import Gold, Grade, best_of
-from confscreen.grading.text.claims import Answer, Words
+from confscreen.grading.text.answer_words import Answer, Words
 from confscreen.grading.text.dates import by_date, is_date
-from confscreen.grading.text.exact_match import initials, whole_phrase
 from confscreen.grading.text.loose_match import Overlap
-from confscreen.grading.text.normalising import sentences, words_of
+from confscreen.grading.text.normalising import words_of
+from confscreen.grading.text.whole_match import initials, whole_phrase
 from confscreen.grading.text.word_lists import TRUTH
+from confscreen.reading.sentences import sentences
 
 FEW_ALIASES = 8
 _REMARK = re.compile(r"([^,]{3,}?)(, (?:in|as|who|which|after|when)| by(?= [A-Z]\w+ [A-Z])) .+")
@@ -106,9 +107,8 @@ def _forms(alias: str, answer: str) -> Iterator[str]:
     yield (alias := _FOOTNOTE.sub("", alias))
     if " " in alias and len(several := sentences(alias)) > 1 and len(several[0].split()) > 3:
         yield several[0]
-    if (
-        head := _REMARK.fullmatch(alias)
-    ) and f"{head[2]} " not in answer:  # with no other remark in its place
+    head = _REMARK.fullmatch(alias)
+    if head and f"{head[2]} " not in answer:  # with no other remark in its place
         yield head[1]
     sides = alias.partition(" (")[0].split(" or ")
     if len(sides) == 2 and all(len(side.split()) <= 3 for side in sides):
