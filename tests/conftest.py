@@ -18,14 +18,12 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
+    # Workers take whole files in this order. With the long ones first, they end together.
+    long = {item.path for item in items if {"slow", "model"} & {mark.name for mark in item.iter_markers()}}
+    items.sort(key=lambda item: (item.path not in long, item.path.parent.name != "workflow"))
     if not config.getoption("all"):
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
         items[:] = [item for item in items if not item.get_closest_marker("slow")]
-    # Workers take whole files in this order. With the long ones first, they end together.
-    long = {
-        item.path for item in items if item.get_closest_marker("slow") or item.get_closest_marker("model")
-    }
-    items.sort(key=lambda item: (item.path not in long, item.path.parent.name != "workflow"))
 
 
 def pytest_terminal_summary(terminalreporter, config):

@@ -145,6 +145,7 @@ def test_the_battery_gives_its_expected_table(screen, shared_data):
         )
 
 
+@pytest.mark.slow
 def test_the_atlas_gives_its_published_values(screen, shared_data):
     found = records(screen(shared_data / "atlas/trials.csv", "--by", "domain", "--format", "csv"))
     found = {(row["model"], row["domain"]): row for row in found}

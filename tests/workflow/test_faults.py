@@ -79,6 +79,7 @@ def assert_goes_on_after(study, run):
 
 
 @pytest.mark.model
+@pytest.mark.slow
 def test_the_same_command_goes_on_after_ctrl_c_in_llama_cpp(tmp_path):
     study = Study(tmp_path, STARTER_ITEMS[:16], TINY | {"batch": 2})
     run = start(study)

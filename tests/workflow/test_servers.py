@@ -18,6 +18,7 @@ from support.studies import STARTER_ITEMS, TINY, Study
 from confscreen.core.trials_file import read_trials
 
 
+@pytest.mark.slow
 def test_real_reasoning_replies_go_through_the_workflow(tmp_path, shared_data):
     rows = map(json.loads, (shared_data / "replies/public.jsonl").read_bytes().splitlines())
     rows = {
@@ -105,6 +106,7 @@ def llama_server(tiny_gguf):
 
 
 @pytest.mark.model
+@pytest.mark.slow
 def test_a_study_runs_against_llama_server(tmp_path, llama_server):
     models = {"served": {"url": llama_server, "model": "tiny", "max_tokens": 12}}
     study = Study(tmp_path, STARTER_ITEMS[:8], models=models, conditions=["p_true", "agreement"])

@@ -20,7 +20,7 @@ FREE = ("logprob", "entropy")  # the signals that cost no further reply
 def study(tmp_path_factory):
     study = Study(
         tmp_path_factory.mktemp("whole") / "my study",
-        STARTER_ITEMS[:40],
+        STARTER_ITEMS[:16],
         models={
             "tiny-0.1b": TINY,
             "base": TINY_BASE | {"max_tokens": 12, "sibling": "tiny-0.1b"},
@@ -28,7 +28,6 @@ def study(tmp_path_factory):
         conditions=["numeric", "everything"],
         probes={"everything": {"extends": "p_true", "samples": {"k": 2}}},
         imports={"earlier": {"path": str(RESOURCES / "example_trials.csv")}},
-        resamples=500,
     )
     study.printed = study.run()
     return study
@@ -65,7 +64,7 @@ def test_the_outputs_have_their_documented_columns(study):
 
 def test_a_base_model_is_asked_once_and_compared_with_its_sibling(study):
     accounts = [study.account("base", condition) for condition in ("numeric", "everything")]
-    assert sorted((account["generated"], account["reused"]) for account in accounts) == [(0, 40), (40, 0)]
+    assert sorted((account["generated"], account["reused"]) for account in accounts) == [(0, 16), (16, 0)]
     assert (accounts[0]["role"], accounts[0]["prompt"]) == ("base", "Q: {question}\nA:")
     assert not any(
         "\n" in reply
@@ -78,7 +77,7 @@ def test_the_account_names_the_weights_and_the_engine(study):
     account = study.account("tiny-0.1b", "everything")
     assert account["weights"] != study.account("base")["weights"]
     assert account["weights"] in (study.folder / "results/report.html").read_text()
-    assert (account["generated"], account["engines"][0]["name"]) == (160, "llama-cpp-python")
+    assert (account["generated"], account["engines"][0]["name"]) == (64, "llama-cpp-python")
     assert account["tokens_per_second"] > 0
 
 

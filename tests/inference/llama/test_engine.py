@@ -63,7 +63,11 @@ def test_one_at_a_time_matches_llama(tiny_gguf, prompts, reference):
 
 
 @pytest.mark.parametrize("samples", [pytest.param(0, marks=pytest.mark.slow), 4], ids=["greedy", "sampled"])
-@pytest.mark.parametrize("cells", [None, 130], ids=["room for all", "replies outgrow the cache"])
+@pytest.mark.parametrize(
+    "cells",
+    [pytest.param(None, marks=pytest.mark.slow), 130],
+    ids=["room for all", "replies outgrow the cache"],
+)
 def test_batched_replies_belong_to_their_own_prompts(
     tiny_gguf, prompts, reference, monkeypatch, cells, samples
 ):
@@ -112,6 +116,7 @@ def test_the_shared_prefix_is_decoded_once_and_slots_are_refilled(tiny_gguf, pro
     assert len(passes) < 30  # the fifth starts when the short one ends, not after the first four
 
 
+@pytest.mark.slow
 def test_the_share_of_work_done_follows_the_tokens_decoded(tiny_gguf, prompts, passes):
     seen = []
 

@@ -37,14 +37,15 @@ def study_of(folder, url, names, items=ITEMS):
     return Study(folder, items, models=models)
 
 
-def lines_of(study, *options):
-    status, output = run_folder(study.folder, "--cores", "1", *options)
+def lines_of(study, *options, **process):
+    status, output = run_folder(study.folder, "--cores", "1", *options, **process)
     return status, output.splitlines()
 
 
-def test_a_two_cell_study_prints_its_work_a_warning_the_decision_and_the_paths(tmp_path, url):
+@pytest.mark.parametrize("cold", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["warm", "cold"])
+def test_a_two_cell_study_prints_its_work_a_warning_the_decision_and_the_paths(tmp_path, url, cold):
     study = study_of(tmp_path, url, ["good", "cut"])
-    status, lines = lines_of(study)
+    status, lines = lines_of(study, cold=cold)
     assert (status, len(lines) <= 40) == (0, True), lines
     assert "Asking good/numeric." in lines
     assert sum("replies were cut at" in line for line in lines) == 1
@@ -83,7 +84,7 @@ def test_an_option_prints_what_it_is_for(tmp_path, url, options, status, shown):
     assert (ended, shown in "\n".join(lines)) == (status, True), lines
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=pytest.mark.slow)])
 def test_a_terminal_has_one_progress_line_and_a_signal_stops_the_run(tmp_path, number, request):
     released = threading.Event()
 
