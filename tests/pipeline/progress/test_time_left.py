@@ -5,7 +5,7 @@ import pytest
 from confscreen.core import status_line
 from confscreen.inference.collection.progress import ProgressNote
 from confscreen.pipeline.progress.run_status import status_text
-from confscreen.pipeline.progress.time_left import Demand, Outlook, Step, outlook
+from confscreen.pipeline.progress.time_left import Outlook, Step, outlook
 
 
 def asking(model, condition="a", **state):
@@ -17,21 +17,22 @@ def test_cells_and_models_that_have_not_begun_count():
         asking("small", started=0, notes=[ProgressNote(100, 20, 0.25, 50)]),  # 2 s a reply
         asking("small", "b"),
         asking("large"),
+        asking("other", started=0, ended=1, notes=[ProgressNote(20, 20, 1, 220)]),
         Step("prepare_items", {}, started=0, ended=4),
         Step("write_report", {}),
     ]
-    demands = {"small": Demand(200, billions=1), "large": Demand(100, billions=3)}
-    assert outlook(steps, demands, cores=2) == Outlook(20, 300, pytest.approx(175 * 2 + 100 * 6 + 4 / 2))
+    # The cells that have begun average 60 replies, at 270 s for 45.
+    assert outlook(steps, cores=2) == Outlook(40, 280, pytest.approx(175 * 2 + 60 * 6 + 4 / 2))
 
 
 def test_nothing_is_foretold_before_a_pace_is_known():
     steps = [asking("m", started=0, notes=[ProgressNote(100, 2, None, 50)])]
-    assert outlook(steps, {"m": Demand(100)}, cores=1) == Outlook(2, 100, None)
+    assert outlook(steps, cores=1) == Outlook(2, 100, None)
 
 
 def test_a_model_that_failed_has_no_work_left():
     steps = [asking("m", started=0, ended=1, notes=[ProgressNote(100, 2, 0.02, 1)])]
-    assert outlook(steps, {"m": Demand(100)}, cores=1) == Outlook(2, 2, 0)
+    assert outlook(steps, cores=1) == Outlook(2, 2, 0)
 
 
 def test_a_run_of_a_week_writes_few_lines_to_a_file(monkeypatch, capsys):

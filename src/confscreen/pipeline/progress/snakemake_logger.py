@@ -69,7 +69,7 @@ class LogHandler(LogHandlerBase):
 
     def begin(self) -> None:
         """Once it is known that there are jobs to run."""
-        self._watch = Watch(self._graph, self._workflow.dag.needrun_jobs(), self._workflow.cores, self._line)
+        self._watch = Watch(self._workflow.dag.needrun_jobs(), self._workflow.cores, self._line)
         for number in STOPPING:
             self._notice(number, self._watch)
 

@@ -1,7 +1,8 @@
 """How far a whole run is, and how long the rest will take."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import isnan, nan
 
 from confscreen.inference.collection.progress import ProgressNote
 
@@ -39,76 +40,41 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Demand:
-    """What a run has to generate with one model."""
-
-    replies: int
-    billions: float | None = None
-
-
-@dataclass(frozen=True)
 class Outlook:
     stored: int
-    replies: int  # those stored by this run, and those still to come
+    replies: int  # those stored by this run, and about how many are still to come
     seconds_left: float | None  # None until enough is done to tell
 
 
-@dataclass(frozen=True)
-class _Pace:
-    stored: int
-    to_store: int
-    work_left: float  # in replies, counting those under way by the share that is written
-    seconds_each: float | None
-    billions: float | None
-
-
-def outlook(steps: Sequence[Step], demands: Mapping[str, Demand], cores: int) -> Outlook:
-    """A judge's work is known only cell by cell, so it counts from when each of its jobs begins."""
-    by_model: dict[str, list[Step]] = {}
-    for step in steps:
-        if step.rule in ASKING_RULES:
-            by_model.setdefault(step.wildcards["model"], []).append(step)
-    paces = [_pace(own, demands.get(model, Demand(0))) for model, own in by_model.items()]
-    paces.append(_pace([step for step in steps if step.rule == JUDGING_RULE], Demand(0)))
-    asking = [pace.work_left * _seconds_each(pace, paces) for pace in paces if pace.work_left]
-    at_once = max(1, sum(step.running and bool(step.notes) for step in steps))
-    left = sum(asking) / at_once + _small_steps_left(steps) / cores
-    known = left == left and by_model.keys() <= demands.keys()
-    stored = sum(pace.stored for pace in paces)
-    return Outlook(stored, stored + sum(pace.to_store for pace in paces), left if known else None)
-
-
-def _pace(steps: Sequence[Step], demand: Demand) -> _Pace:
-    notes = [note for step in steps for note in step.notes]
-    stored, work = sum(note.stored for note in notes), sum(map(_work, notes))
-    begun = sum(note.replies if step.running else note.stored for step in steps for note in step.notes)
-    total = max(demand.replies, begun) if any(step.ended is None for step in steps) else 0
-    timed = [note for note in notes if _work(note)]
-    seconds_each = sum(note.seconds for note in timed) / work if timed else None
-    return _Pace(stored, max(0, total - stored), max(0, total - work), seconds_each, demand.billions)
-
-
-def _work(note: ProgressNote) -> float:
-    return note.replies if note.stored == note.replies else (note.share or 0) * note.replies
-
-
-def _seconds_each(pace: _Pace, paces: Iterable[_Pace]) -> float:
-    """A model that has not begun is taken to be like the others, and slower in proportion to its size."""
-    if pace.seconds_each is not None:
-        return pace.seconds_each
-    return _mean(
-        other.seconds_each * (pace.billions / other.billions if pace.billions and other.billions else 1)
-        for other in paces
-        if other.seconds_each is not None
-    )
-
-
-def _small_steps_left(steps: Sequence[Step]) -> float:
+def outlook(steps: Sequence[Step], cores: int) -> Outlook:
+    """A cell that has not begun is taken to be like its model's others, or else like all that have begun."""
+    asking = [step for step in steps if step.rule in (*ASKING_RULES, JUDGING_RULE)]
+    by_model: dict[tuple[str, str], list[Step]] = {}
+    for step in asking:
+        by_model.setdefault((step.rule, step.wildcards["model"]), []).append(step)
+    replies = stored = sum(note.stored for step in asking for note in step.notes)
+    left, overall = 0.0, _pace(asking)
+    for own in by_model.values():
+        size, seconds_each = _pace(own) if any(map(_work, own)) else overall
+        for step in (step for step in own if step.ended is None):
+            total = sum(note.replies for note in step.notes) if step.notes else size
+            replies += round(total) - sum(note.stored for note in step.notes)
+            left += (total - _work(step)) * seconds_each
     small = [step for step in steps if not step.is_slow]
     taken = [s.ended - s.started for s in small if s.started is not None and s.ended is not None]
-    return (sum(step.ended is None for step in small) * _mean(taken)) if taken else 0
+    left /= max(1, sum(step.running for step in asking))
+    left += (len(small) - len(taken)) * sum(taken) / max(len(taken), 1) / cores
+    return Outlook(stored, replies, None if isnan(left) else left)
 
 
-def _mean(values: Iterable[float]) -> float:
-    known = list(values)
-    return sum(known) / len(known) if known else float("nan")
+def _pace(steps: Sequence[Step]) -> tuple[float, float]:
+    """The replies of a step, and the seconds of a reply, among those that have begun."""
+    notes, work = [note for step in steps for note in step.notes], sum(map(_work, steps))
+    begun = sum(bool(step.notes) or step.ended is not None for step in steps)
+    seconds = sum(note.seconds for note in notes)
+    return sum(note.replies for note in notes) / max(begun, 1), seconds / work if work else nan
+
+
+def _work(step: Step) -> float:
+    """In replies, counting those under way by the share that is written."""
+    return sum(n.replies if n.stored == n.replies else (n.share or 0) * n.replies for n in step.notes)
