@@ -63,7 +63,7 @@ def approximate_p(right: NDArray, wrong: NDArray) -> Floats:
     half_step = np.where(np.count_nonzero(total, axis=-1) == 2, total.sum(axis=-1) / 2, 1)
     z = ratio(np.abs(observed) - half_step, deviation)
     # Untied ranks have no skew, and the sign of a rounding error must not pick the tail.
-    skew = np.where(observed < 0, -skew, skew).round(10)
+    skew = np.where(np.abs(skew) < 1e-10, 0, np.where(observed < 0, -skew, skew))
     shape = np.asarray(4 / np.maximum(skew**2, 1e-6))
     # The gamma's short tail ends too early, which would give a p of 0. Far out, the normal one is safer.
     p, reach = np.asarray(ndtr(-z)), np.asarray(z * np.sqrt(shape))
