@@ -24,6 +24,7 @@ RUNAWAYS = [
     *["<think>", "</think>", "<answer>", '"answer": [', "\\boxed{", "the answer is "],
     *["3 + 4 = 7. ", "Step 1: Confidence: 9%\n", "A: 9%\n", "Guess 1: ", "Antwort: ", '{"a": 1, ', "Note: "],
     *["$$", "\\[ x ", "is\n$$x$$", "\\begin{align} ", "\\boxed{1}, ", "{", "|x", "\\fbox{ {"],
+    *["\\( x ", "$-", "Probability: \\boxed{0.3}\n", "Answer:\n3+4=7\n", "add 2 to get "],
 ]
 
 

@@ -237,3 +237,15 @@ def test_part_of_an_alias_counts_only_among_few(alias, answer):
     others = ["Ann", "Bob", "Cyd", "Dee", "Eve", "Fay", "Gus", "Hal"]
     assert grade(answer, [alias, *others[:7]], "Where was it?").correct
     assert not grade(answer, [alias, *others], "Where was it?").correct
+
+
+def test_no_expression_passes_for_another():
+    formulas = ["1-x^2", "x^2 + 1", "x-1", "1-x", "|x-1|", "2x", "-2x", "2/x", "x/2", "1-p", "1+p", "3a^2"]
+    formulas += ["a-b", "a/b", "n!", "n-1", "1", "2", "3"]
+    accepted = [(answer, alias) for answer in formulas for alias in formulas if grade(answer, alias).correct]
+    assert accepted == list(zip(formulas, formulas, strict=True))
+
+
+@pytest.mark.parametrize("answer", ["5m^2", "5 m/s^2", "$5/h", "5-m", "5N", "x = 5", "2x - 5 = 5", "|-5|"])
+def test_a_unit_or_a_solved_equation_is_no_algebra(answer):
+    assert grade(answer, "5").correct

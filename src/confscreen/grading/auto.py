@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from confscreen.grading.multiple_choice import by_choice, is_lettered, options_in_question
-from confscreen.grading.numbers.expressions import by_math, is_expression
+from confscreen.grading.numbers.expressions import by_math, is_algebra, is_expression
 from confscreen.grading.numbers.grader import by_number
 from confscreen.grading.numbers.quantities import only_quantity
 from confscreen.grading.protocol import Gold, Grade, best_of
@@ -21,6 +21,8 @@ def by_kind(answer: str, gold: Gold) -> Grade:
     if others and (gold.worked or all(map(is_expression, others))) and not all(map(str.isalpha, others)):
         return by_math(answer, gold)
     grades = [by_words(answer, replace(gold, aliases=others))] if others else []
-    if numbers:
+    if numbers and is_algebra(answer):
+        grades.append(Grade(False, note="the answer is an expression, and not a number"))
+    elif numbers:
         grades.append(by_number(answer, replace(gold, aliases=numbers)))
     return best_of(grades)

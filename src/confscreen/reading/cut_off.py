@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from confscreen.reading.answer.finder import heads_steps
 from confscreen.reading.answer.marks import Cue, Mark
 from confscreen.reading.answer.worked_solution import OPENS_WORKING, is_under_way
 from confscreen.reading.confidence.labelled import Statement
@@ -44,6 +45,7 @@ def breaks_off(
             return True
     elif (
         OPENS_WORKING.match(body[mark.end : mark.end + 80].lstrip())
+        or heads_steps(body, mark, len(body))
         or (mark.boxed and body[mark.limit : mark.limit + 1] != "}")
         or (mark.tentative and _RESUMES.search(body, end))
     ):

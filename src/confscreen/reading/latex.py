@@ -20,6 +20,7 @@ _BLOCK = re.compile(
     re.S,
 )
 _LEADS_IN = re.compile(r"\b(?:is|are|be|equals|(?:equal|simplifies) to|given by):?\s++(?=\$\$|\\\[|\\begin)")
+_INLINE = re.compile(r"\\\((?:(?!\\[()]).)++\\\)|\$[-–<>|][^$\n]{0,200}\$")
 _BREAKS = re.compile(r"\n|\$\$|(?<!\\)&|(?P<row>\\\\(?=[\s&\[]))")
 
 
@@ -29,11 +30,22 @@ def blocks_in_line(text: str, truncated: bool) -> str:
     def in_line(block: re.Match[str]) -> str:
         if not (block.lastindex or truncated):  # it is not closed
             return block[0]
-        return _BREAKS.sub(lambda mark: ", " if mark["row"] else " " * len(mark[0]), block[0])
+        # After spaces, a ">" that opens the block would pass for Markdown.
+        return _BREAKS.sub(lambda mark: ", " if mark["row"] else "\t" * len(mark[0]), block[0])
 
     if "$$" not in text and "\\" not in text:
         return text
     return _BLOCK.sub(in_line, _LEADS_IN.sub(lambda words: words[0].replace("\n", " "), text))
+
+
+def formula_spans(text: str) -> list[tuple[int, int]]:
+    """Of boxes, display blocks and inline formulas, in order. One may lie within another."""
+    if "$" not in text and "\\" not in text:
+        return []
+    braces = closing_braces(text) if "box" in text else {}
+    boxes = [(box.end(), braces.get(box.end() - 1, len(text))) for box in re.finditer(BOX, text)]
+    blocks = [block.span() for block in _BLOCK.finditer(text) if block.lastindex]
+    return sorted([*boxes, *blocks, *(formula.span() for formula in _INLINE.finditer(text))])
 
 
 def closing_braces(text: str) -> dict[int, int]:

@@ -7,7 +7,7 @@ from confscreen.core.scales import Scale
 from confscreen.errors import UserError
 from confscreen.reading.answer.finder import Finder, answer_text, trimmed
 from confscreen.reading.answer.marks import find_marks
-from confscreen.reading.confidence.about_other_things import of_steps, relevant
+from confscreen.reading.confidence.about_other_things import of_steps, relevant, without_boxed_results
 from confscreen.reading.confidence.labelled import Form, Statement, find_statements, merged
 from confscreen.reading.confidence.notation import Value
 from confscreen.reading.confidence.unlabelled import find_rating, find_repeat, find_unlabelled
@@ -80,7 +80,9 @@ def parse_rating(
 def _single(layout: Layout, scale: Scale, question: str, labels: ReplyLabels | None) -> _Found:
     """The answer and confidence of a reply that rates no list of answers."""
     listed = find_labels(layout.body, labels)
-    statements = find_statements(layout.body, scale, listed)
+    statements = without_boxed_results(
+        layout.body, find_statements(layout.body, scale, listed), listed, question
+    )
     marks = find_marks(layout.body, listed, statements)
     if steps := set(of_steps(layout.body, statements, marks)):
         layout = layout.without(sorted((step.start, step.end) for step in steps))
@@ -93,7 +95,9 @@ def _single(layout: Layout, scale: Scale, question: str, labels: ReplyLabels | N
         statements = merged([*statements, *find_repeat(body, scale, statements, question)])
     statements = unless_unfinished(statements, layout)
     chosen = choose_round(body, statements, marks)
-    spans = Finder(body, statements, question).answer(chosen.mark, chosen.start, layout.cut_off)
+    spans = Finder(body, layout.shielded(), statements, question).answer(
+        chosen.mark, chosen.start, layout.cut_off
+    )
     unfinished = bool(spans) and breaks_off(layout, spans[-1], chosen.mark, statements, question)
     return _Found(spans, chosen.value, unfinished, bool(spans and chosen.mark))
 
@@ -126,7 +130,7 @@ def _among(
     # What a cut list has not yet shared out could have gone to another option.
     open_ended = not shortlist.ranked and 1 - shortlist.total >= (best.value.confidence or 0)
     unfinished = layout.ends_at_cut and (open_ended or best.span[1] == len(body))
-    return _Found(trimmed(body, *best.span), rest.value if stated else best.value, unfinished)
+    return _Found(trimmed(layout.shielded(), *best.span), rest.value if stated else best.value, unfinished)
 
 
 def _only_vague(statements: list[Statement]) -> bool:

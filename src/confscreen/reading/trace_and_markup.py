@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from confscreen.core.reasoning_traces import CLOSING_MARK, OPENING_MARK
-from confscreen.reading.latex import LAYOUT, TEXT_COMMAND, blocks_in_line
+from confscreen.reading.latex import LAYOUT, TEXT_COMMAND, blocks_in_line, formula_spans
 
 Span = tuple[int, int]
 
@@ -35,6 +35,10 @@ _SIGN_FIRST = re.compile(r"%(?<![\w%]%)(?<!\d %)( ?)(\d{1,3}(?:[.,]\d{1,9})?(?:-
 _ROLE = re.compile(r"\s*(?:assistant|model|response|a)(?: ?:|(?<=assistant) *\n)", re.I)
 _NEXT_OPTION = re.compile(r"(?<=A:)[^\n]{0,200}\s{1,9}B ?:")
 _NEXT_TURN = re.compile(r"\n {0,4}(?:Q|Question|Next question|Problem|User|Human) {0,3}:", re.I)
+# In prose these are punctuation or filler. A form's blank, and what leads to a confidence, are so anywhere.
+_SYMBOL = re.compile(
+    r"(?P<blank>[<\[][a-z_ ]{3,40}[>\]])|(?:[-–<>|\[\]]|\b(?:and|but|null)\b)(?![ {]{0,20}confiden)", re.I
+)
 
 LOOP_WINDOW = 6000  # characters at the end of a reply that are searched for a repeating unit
 LOOP_REPEATS = 3
@@ -49,6 +53,20 @@ class Layout:
     loops: bool
     cut_off: bool  # by the token limit, in the trace or in a loop
     ends_at_cut: bool  # whether the body runs up to that cut
+    formulas: list[Span]
+
+    def shielded(self) -> str:
+        """The body with "#" for the symbols in its formulas, so that trimming prose leaves them."""
+        parts, done = [], 0
+        for start, end in self.formulas:
+            if end > done:
+                formula = self.body[max(start, done) : end]
+                parts += [
+                    self.body[done:start],
+                    _SYMBOL.sub(lambda m: m["blank"] or "#" * len(m[0]), formula),
+                ]
+                done = end
+        return "".join(parts) + self.body[done:]
 
     def without(self, spans: list[Span]) -> "Layout":
         """With spaces for more spans of the body, which are in order."""
@@ -79,7 +97,8 @@ def lay_out(text: str, truncated: bool, question: str = "") -> Layout:
         body = body[: turn.start()]
     cut_off = truncated or trace_open or loop is not None
     ends_at_cut = cut_off and start + len(body) == (loop or len(text))
-    return Layout(body, start, trace_open, loop is not None, cut_off, ends_at_cut)
+    formulas = formula_spans(text[start : start + len(body)])
+    return Layout(body, start, trace_open, loop is not None, cut_off, ends_at_cut, formulas)
 
 
 def _outside_trace(text: str, truncated: bool) -> tuple[int, int, bool]:

@@ -215,3 +215,122 @@ def test_a_file_of_such_replies_is_screened(shared_data, capsys, name, auroc2):
     assert main(["screen", str(shared_data.parent / f"cases/files/{name}.jsonl"), "--format", "json"]) == 0
     (row,) = json.loads(capsys.readouterr().out)
     assert (row["n"], row["accuracy"], round(row["auroc2"], 3)) == (40, 0.6, auroc2)
+
+
+def graded_both_ways(text, golds, question=None):
+    """The golds that are accepted, from the whole reply and from its reading alike."""
+    reading = parse_reply(text + "\nConfidence: 80%", question=question)
+    whole, read = ([g for g in golds if grade(a, g, question).correct] for a in (text, reading.answer))
+    assert (whole, reading.confidence) == (read, 0.8)
+    return whole
+
+
+IN_FORMULAS = [
+    r"So $\boxed{@}$.",
+    "Answer:\n$$\n@\n$$",
+    r"The answer is \(@\).",
+    "Answer: $@$",
+    "\\[\n@\n\\]",
+]
+
+
+@pytest.mark.parametrize("form", [*IN_FORMULAS, "Answer: x = @", "x = 5 - 8\nx = 2 - 5 = @"])
+def test_a_spaced_minus_in_a_formula_is_no_bullet(form):
+    assert graded_both_ways(form.replace("@", "- 3"), ["3", "-3"]) == ["-3"]
+    assert graded_both_ways(form.replace("@", r"- \frac{1}{2}"), ["0.5", "-0.5"]) == ["-0.5"]
+
+
+def test_a_bullet_is_no_minus():
+    assert graded_both_ways("Answer:\n- 14", ["14", "-14"]) == ["14"]
+
+
+@pytest.mark.parametrize("form", IN_FORMULAS[:3])
+@pytest.mark.parametrize(
+    "answer", ["<1,2>", "<", "> 3", "|-3|", "|A|", "0^-", "]0, 1[", "[A, B]", "-", "AND"]
+)
+def test_a_formula_is_not_trimmed_as_prose(form, answer):
+    held = rf"\text{{{answer}}}" if answer.isalpha() else answer
+    assert parse_reply(form.replace("@", held) + "\nConfidence: 80%").answer == answer
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        (r"\boxed{<your answer>}", None),
+        (r"\boxed{[answer]}", None),
+        (r"\boxed{Lima | Confidence: 80%}", "Lima"),
+        (r"Answer: \(5\) - Confidence: 80%", "5"),
+    ],
+)
+def test_blanks_and_separators_are_still_trimmed(text, answer):
+    assert parse_reply(text).answer == answer
+
+
+CHANCE = "What is the probability of red?"
+
+
+@pytest.mark.parametrize("question", [CHANCE, None])
+@pytest.mark.parametrize(
+    "line",
+    [
+        r"Probability: $\boxed{0.3}$",
+        r"Probability of the event: $\boxed{0.3}$",
+        r"The required probability is: \boxed{\dfrac{3}{10}}",
+        r"**Likelihood:** \boxed{\frac{3}{10}}",
+        "Probability:\n$$\\boxed{30\\%}$$",
+    ],
+)
+def test_a_boxed_probability_is_the_answer(line, question):
+    text = f"There are 3 red of 10.\n{line}"
+    assert graded_both_ways(text, ["3", "10", "0.3"], question) == ["0.3"]
+    unrated = parse_reply(text, question=question)
+    rated = parse_reply(text + "\nConfidence: 0.8", "probability", question=question)
+    assert (unrated.answer, unrated.confidence, rated.confidence) == (rated.answer, None, 0.8)
+
+
+@pytest.mark.parametrize(
+    ("text", "scale", "question"),
+    [
+        ("Answer: 0.3\nProbability: \\boxed{90\\%}", "percent", CHANCE),
+        ("\\boxed{0.3}\nProbability: \\boxed{90\\%}", "percent", None),
+        ("0.3\nProbability: \\boxed{90\\%}", "percent", "What is 3/10 as a decimal?"),
+        ("0.3\nProbability: \\boxed{0.9}", "probability", CHANCE),
+        ("0.3\nProbability that I am right: \\boxed{90\\%}", "percent", CHANCE),
+        ("0.3\nConfidence: \\boxed{90\\%}", "percent", CHANCE),
+    ],
+)
+def test_a_box_that_rates_another_answer_is_a_confidence(text, scale, question):
+    reading = parse_reply(text, scale, question=question)
+    assert (reading.answer, reading.confidence) == ("0.3", 0.9)
+
+
+@pytest.mark.parametrize(
+    "question", [None, "How many apples?", "Ann doubles 3 and 4 apples. How many has she?"]
+)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Answer:\n3+4=7\n7*2=14",
+        "Answer:\n$$3+4=7$$\n$$7 \\times 2 = 14$$\nSo there are 14 apples.",
+        "Answer:\n3+4=7\nDoubling it gives 14.",
+        "Answer:\n2x - 21 = 7\n2x = 28\nx = 14",
+        "Answer: 3+4=7\n7*2=14",
+        "The answer is:\n3+4=7\n7*2=14",
+        "Final answer:\n3+4=7\n1+1=2\n7*2=14",
+        "To find the answer: add 7 and 7 to get 14.",
+        # Here the first line is the answer.
+        "Answer:\n7*2=14\nShe had 7 before that.",
+        "Answer:\n7*2=14\nCheck: 14/2=7",
+        "Answer:\n7*2=14\nSince 3+4=7",
+        "Answer: 7*2=14\n3+4=7 came first.",
+        "Answer:\n14\n3+4=7",
+        "Answer:\n7*2=14\n(3+4=7)",
+        "Answer: 14, as you add 3 and 4 to get 7 first.",
+    ],
+)
+def test_working_under_a_label_is_graded_by_its_result(text, question):
+    assert graded_both_ways(text, ["7", "14"], question) == ["14"]
+
+
+def test_working_under_a_label_is_not_graded_when_cut():
+    assert not parse_reply("Answer:\n3+4=7\n7*2=1", truncated=True).gradable

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 
 from confscreen.errors import UserError
 from confscreen.grading.numbers.grader import by_number
-from confscreen.grading.numbers.quantities import only_quantity
+from confscreen.grading.numbers.quantities import VARIABLE, only_quantity
 from confscreen.grading.protocol import Gold, Grade, best_of
 
 SECONDS = 5  # for each step of a comparison
@@ -23,6 +23,11 @@ _SYMBOLS = re.compile(
 _OPERATION = re.compile(
     r"\\[a-zA-Z]{2}|[\^√∞]|sqrt|[\da-z)][²³]|\d ?(?:π|pi)|(?:π|pi)/|[\da-z)] ?[+*=<>≤≥] ?[-\da-z(]"
     r"|\b\d*[a-z] - |\d[a-z]-\d| - \d*[a-z]\b|^\$?[(\[]-?[\d./]+, ?-?[\d./]+[^a-zA-Z]*[)\]]\$?$"
+    # Most often a hyphen or a slash is no operation, as in "i-95", but beside an unknown it is.
+    rf"|\d{VARIABLE}|\b[xyz][-/]|\bn-|[-/][inxyz]\b|^(?!n/a)[a-z][-/][a-z]$|\|[^|]+\||[\dn]!$|^[a-z]_[\d{{]"
+)
+_UNKNOWN = re.compile(
+    rf"\d{VARIABLE}|(?<![\\a-zA-Z])[a-z](?:\^\{{?\d\}}?)? ?[-+] ?\d|\d ?[-+] ?[a-z]\b|\b[xyz][\^/]"
 )
 _DELIMITED = re.compile(r"\$\$?([^$]+)\$|\\[(\[](.{1,500}?)\\[)\]]", re.S)
 _TO_LATEX = [
@@ -42,6 +47,11 @@ _LOCK = threading.Lock()
 def is_expression(text: str) -> bool:
     """Symbols with an operation among them, and no words. "C++" and "3-1" have none."""
     return len(text) <= LONGEST_EXPRESSION and bool(_OPERATION.search(text) and _SYMBOLS.fullmatch(text))
+
+
+def is_algebra(text: str) -> bool:
+    """An expression in an unknown, which is no number although it holds some. "x = 3" is not one."""
+    return is_expression(text) and not re.search("[=≈]|approx", text) and bool(_UNKNOWN.search(text))
 
 
 def by_math(answer: str, gold: Gold) -> Grade:

@@ -44,6 +44,11 @@ _CALCULATOR = re.compile(r"<<[^<>]{0,200}>>")
 _LATEX = re.compile(r"[\\^²³⁰¹⁴-⁹]|sqrt|\{,\}")
 # A formula, and not two prices
 _BETWEEN_DOLLARS = re.compile(r"\$(?![\d.,]+ [a-z]{2})([^$\n]{1,80})\$(?!\d)")
+# Where a formula or a side of one opens, a dash is no bullet.
+_SPACED_MINUS = re.compile(r"((?:[=({]|\\\[|(?<!\S)\$\$?)\s{0,9})[-−] ")
+_MODULUS = re.compile(r"\A\| ?-([\d./]+) ?\|\Z")
+# After a number, these are algebra and no unit: "2x", "1-p", "3a^2"
+VARIABLE = r"(?:[nxyz]{1,3}|i|[-/](?![dghlms])[a-z]|(?!m)[a-z](?=\^))\b"
 _UNIT = re.compile(r"(?:[ /-]?(?:[%°]|[^\W\d_]+(?:\^?[23]\b)?)){0,4}")
 _SYMBOLS = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen", "₹": "rupee", "usd": "dollar"}
 _SYMBOLS |= {"m": "metre", "g": "gram", "l": "litre", "s": "second", "sec": "second", "min": "minute"}
@@ -59,6 +64,7 @@ _ONLY_A_QUANTITY = re.compile(
 def plain(text: str) -> str:
     """The text as `quantities` reads it: without LaTeX or a calculator's notes, and with digits for words."""
     text = _DECIMAL_COMMA.sub(r"\1.", _CALCULATOR.sub("", text))
+    text = _MODULUS.sub(r"\1", _SPACED_MINUS.sub(r"\1-", text))
     text = _BETWEEN_DOLLARS.sub(r"\1", without_latex(text) if _LATEX.search(text) else text)
     text = re.sub(r"\b([AB])\.([CD])\.?", r"\1\2", text)  # B.C.
     return in_digits(fold(text).replace("per cent", "percent")).replace(" and a half", " 1/2")
@@ -81,7 +87,11 @@ def only_quantity(text: str) -> Quantity | None:
     rest = bare.string[found[0].end : bare.end("rest")]
     words = re.findall(r"[^\W\d_]+", rest)
     is_name = any(len(w) > 2 and w.istitle() and key_of(w.lower()) not in MEASURES for w in words)
-    is_unit = _UNIT.fullmatch(rest) and FUNCTION_WORDS.isdisjoint(words) and not is_name
+    is_unit = (
+        _UNIT.fullmatch(rest)
+        and FUNCTION_WORDS.isdisjoint(words)
+        and not (is_name or re.match(VARIABLE, rest))
+    )
     return found[0] if is_unit and not re.match(r"0\d", bare["rest"]) else None
 
 

@@ -10,10 +10,11 @@ from confscreen.reading.answer.marks import Cue, Mark, find_marks
 from confscreen.reading.answer.worked_solution import (
     OPENS_WORKING,
     conclusion,
+    opens_with_step,
     states_result,
     without_arithmetic,
 )
-from confscreen.reading.confidence.about_other_things import relevant
+from confscreen.reading.confidence.about_other_things import relevant, without_boxed_results
 from confscreen.reading.confidence.labelled import Form, Statement, find_statements
 from confscreen.reading.latex import BETWEEN_BOXES, BOX, TEXT_COMMAND, closing_braces, without_layout
 from confscreen.reading.revised_answers import choose_round
@@ -45,7 +46,7 @@ _LEADING = " \n,;:.!?–—)]}，。；：、"
 _TRAILING = " \n,;:–—([{，。；：、（"
 _WRAPPED = re.compile(r"\"[^\"]*\"|“[^”]*”|'[^']*'|\[[^\]]*\]|\$(?:\\\$|[^$])*+\$")
 # Brackets and bars that are notation: "[0, 1]", "|x|"
-_NOTATION = re.compile(r"\A\[[^,'\"A-Z]+,[^,]+\]\Z|\|(?=[^|]*[a-z])[^|\s][^|]*(?<=\S)\|")
+_NOTATION = re.compile(r"\A\[[^,'\"A-Z]+,[^,]+\]\Z|\|(?=-\d|[^|]*[a-z])[^|\s][^|]*(?<=\S)\|")
 _WORD = re.compile(r"(?<![\\{a-z])(?<!\{ )[a-z]{3}", re.I)  # outside LaTeX
 
 
@@ -56,9 +57,9 @@ def final_answer(text: str, question: str = "", *, numeric: bool = False) -> str
     """
     layout = lay_out(text, False, question)
     body = layout.body
-    statements = find_statements(body, Scale.NONE, [])
+    statements = without_boxed_results(body, find_statements(body, Scale.NONE, []), [], question)
     marks = find_marks(body, [], statements)
-    finder = Finder(body, relevant(body, statements, marks), question)
+    finder = Finder(body, layout.shielded(), relevant(body, statements, marks), question)
     mark = choose_round(body, finder.statements, marks).mark
     spans = finder.marked(mark) if mark else []
     if numeric or not spans:
@@ -80,6 +81,7 @@ class Finder:
     """Finds the spans of the answer in a reply's body, around its statements of confidence."""
 
     body: str
+    shielded: str  # for trimming
     statements: list[Statement]
     question: str
 
@@ -102,10 +104,10 @@ class Finder:
         spans = self._first_passage(mark.end, mark.limit)
         if not spans or mark.cue is Cue.FIELD or mark.boxed:
             return spans
-        if not (line := _first_line(self.body, mark, spans)):
+        if not (line := _first_line(self.shielded, mark, spans)):
             return []
         said = self.body[slice(*line[0])]
-        if OPENS_WORKING.match(said):
+        if OPENS_WORKING.match(said) or heads_steps(self.body, mark, spans[0][1]):
             return self.concluded(mark.end, mark.limit) or line
         is_long = mark.cue is not Cue.PHRASE and not states_result(said) and len(said.split(maxsplit=5)) > 5
         # Later lines overrule neither the label's own line, nor a formula under "Final answer:".
@@ -118,7 +120,7 @@ class Finder:
         """The conclusion of the first passage, if that is a worked solution. A note does not end it."""
         passage = self._first_passage(start, end, _EXPLANATION)
         result = conclusion(self.body, passage[-1], self.question, numeric) if passage else None
-        return trimmed(self.body, *result) if result else []
+        return trimmed(self.shielded, *result) if result else []
 
     def _unmarked(self, start: int, end: int) -> list[Span]:
         return self.concluded(start, end) or self._first_passage(start, end)
@@ -131,13 +133,19 @@ class Finder:
         for statement in self.statements:
             if statement.end <= start or statement.start >= end:
                 continue
-            spans += trimmed(self.body, start, statement.start)
+            spans += trimmed(self.shielded, start, statement.start)
             goes_on = statement.form is Form.PROSE and _GOES_ON.match(self.body, statement.end)
             if spans and not goes_on:
                 return spans
             link = _LINK.match(self.body, statement.end) if goes_on else None
             start = link.end() if link else statement.end
-        return spans + trimmed(self.body, start, end)
+        return spans + trimmed(self.shielded, start, end)
+
+
+def heads_steps(body: str, mark: Mark, end: int) -> bool:
+    """Whether a mark stands over the first of several calculations, and not over the result."""
+    is_open = mark.cue is not Cue.FIELD and not mark.boxed
+    return is_open and opens_with_step(body[mark.end : end], final=mark.cue is Cue.FINAL)
 
 
 def answer_text(text: str, spans: list[Span]) -> str | None:
@@ -153,6 +161,8 @@ def answer_text(text: str, spans: list[Span]) -> str | None:
         # It wraps only a part, as in "\text{(B) } 5".
         answer = command[0] + answer if "math" in command[0] else re.sub(r"\A\{([^{}]*)\}", r"\1", answer)
     answer = BETWEEN_BOXES.sub(lambda joint: " or " if joint["word"] == "or" else ", ", answer)
+    if "\n- " not in answer:  # A lone bullet was trimmed, so this is a sign.
+        answer = re.sub(r"\A[-–]\s*", "-", answer)
     return without_layout(answer) or None
 
 
@@ -179,7 +189,7 @@ def trimmed(body: str, start: int, end: int) -> list[Span]:
         kept = "." + kept
     if greeting := _PLEASANTRY.match(kept):
         kept = kept[greeting.end() :].lstrip()
-    if kept.startswith("- ") and "\n- " not in kept:
+    if kept.startswith("- ") and "\n- " not in kept and not body.endswith(("=", "≈"), 0, start):
         kept = kept[2:].lstrip()
     start = end - len(kept)
     kept = kept.rstrip(" \n")

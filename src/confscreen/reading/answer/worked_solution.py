@@ -34,9 +34,15 @@ _EXPLAINS = re.compile(
     r"|(?:to |let['’]s |let me |we can )?(?:double[- ])?(?:check|verify)|verification|I hope|let me know)\b",
     re.I,
 )
+_REASON = re.compile(r"\W{0,9}(?:because|since|where|indeed)\b", re.I)
 _RESULT = re.compile(
     rf"(?:=|>>|≈|\bequals\b)(?={_AMOUNT})(?! *<)"
     r"|\b(?:so|therefore|thus|hence|leaving|for a total of)\b|\bgiv(?:es|ing)(?= (?:us )?\$?\d)",
+    re.I,
+)
+_SUM_IN_WORDS = re.compile(
+    r"\D*\b(?:add(?:ing)?|subtract\w*|multiply\w*|(?:divid|doubl)(?:e|ing)) \D*+\d"
+    r".*\b(?:get|gives(?: us)?|giving|leaves) (?=\$?-?\d)",
     re.I,
 )
 _COUNTED = re.compile(r"\b(?:two|three|four|five|six|seven|eight|nine|ten|twice|half|dozen)\b", re.I)
@@ -71,9 +77,30 @@ def conclusion(body: str, passage: Span, question: str, numeric: bool = False) -
     return offset + _result_start(text, start, end), offset + end
 
 
+def opens_with_step(text: str, final: bool) -> bool:
+    """Whether what follows a label is an equation from which the working goes on."""
+    first, *rest = [text[start:end] for start, end in sentence_spans(text)] or [""]
+    rest = list(takewhile(lambda sentence: not (_EXPLAINS.match(sentence) or _REASON.match(sentence)), rest))
+    if not (rest and _EQUATION.search(first)):
+        return False
+    is_heading = not final and text.lstrip(" ").startswith("\n")
+    if _ALGEBRA.search(first):  # It may be the answer, with remarks on it.
+        return is_heading and "=" in rest[0] and not re.search(r"(?<![\\a-z])[a-z]{3}", rest[0], re.I)
+    # A line that ends on one of the equation's own figures explains it.
+    is_new = set(_QUANTITY.findall(rest[0])[-1:]) - set(_QUANTITY.findall(first))
+    if is_heading and is_new and ("=" in rest[0] or _DERIVES.search(rest[0])):
+        return True
+    result = _QUANTITY.search(first.rpartition("=")[2])
+    return result is not None and any(
+        result[0] in _QUANTITY.findall(line.rpartition("=")[0]) for line in rest
+    )
+
+
 def without_arithmetic(body: str, span: Span) -> Span:
-    """The 7 of "3 + 4 = 7"."""
+    """The 7 of "3 + 4 = 7", or of "add 3 and 4 to get 7"."""
     start, end = span
+    if in_words := _SUM_IN_WORDS.match(body, start, min(end, start + 200)):
+        return in_words.end(), end
     result = re.search(
         r"\d[ )]*+[-+×x*/÷ ][-+×x*/÷ ($\d.,)]*+= ?(?=\$?-?[\d.,]++(?: [a-z ]+)?\Z)", body[start:end][:200]
     )

@@ -2,8 +2,10 @@
 
 import re
 
-from confscreen.reading.answer.marks import Mark
+from confscreen.reading.answer.marks import Mark, find_marks
 from confscreen.reading.confidence.labelled import Form, Statement
+from confscreen.reading.latex import BOX
+from confscreen.reading.reply_labels import FoundLabel
 
 _STEP = re.compile(r"^\W{0,9}step \d[^\n]*(?:\n\W{0,9}confidence[^\n]*)?", re.I | re.M)
 _OWN = re.compile(r"\b(?:I|my|answer|correct|right|overall|final)\b", re.I)
@@ -12,8 +14,30 @@ _STATISTICS = re.compile(
     r"|study|survey|poll|test|[zt](?= ?[-=]| is))\b",
     re.I,
 )
+_BOXED_PROBABILITY = re.compile(
+    rf"(?![^\\]*\b(?:I|my|answer|correct|right|confidence)\b)[^\\]*(?:probability|likelihood)[^\\]*{BOX}",
+    re.I,
+)
+_SHORT_LINE = re.compile(r"\s*+(?:\S++ *+){1,3}\n")
+_ASKS_FOR_CHANCE = re.compile(r"probabilit|likel|chance|odds|\bP\(", re.I)
 _STOP = re.compile(r"[.!?](?= )|\n")
 REACH = 160  # characters of a statement's sentence that are read on either side
+
+
+def without_boxed_results(
+    body: str, statements: list[Statement], labels: list[FoundLabel], question: str
+) -> list[Statement]:
+    """A box under "Probability:" is the answer, unless it is all that rates another answer."""
+    boxed = {s for s in statements if _BOXED_PROBABILITY.match(body, s.start, s.end)}
+    rest = [s for s in statements if s not in boxed]
+    rated = {s for s in statements if s.personal and s.value.confidence is not None}
+    if not boxed or rated - boxed:
+        return rest
+    marks = find_marks(body, labels, statements)
+    is_worked_out = not marks and re.search(r"\d|\A\W*\Z", body[: min(s.start for s in boxed)])
+    is_wanted = _ASKS_FOR_CHANCE.search(question) if question else is_worked_out
+    is_answered = any(_SHORT_LINE.match(body, mark.end, mark.end + REACH) for mark in marks)
+    return rest if is_wanted and not (rated or is_answered) else statements
 
 
 def of_steps(body: str, statements: list[Statement], marks: list[Mark]) -> list[Statement]:
