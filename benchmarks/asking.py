@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from confscreen import Policy, grade
-from confscreen.core.choosing_split import choosing_rows
+from confscreen.core.clusters import choosing_rows
 from confscreen.core.items import read_items
 from confscreen.core.trials_file import read_trials
 from confscreen.inference.engines import backend_for

@@ -8,10 +8,10 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
+from confscreen.certify.menu import certify_menu
 from scipy.special import expit
 
 from confscreen.analysis.choosing.signal_ranking import Candidate, choose_signal
-from confscreen.certify.menu import certify_menu
 from confscreen.certify.recheck import Standing, recheck
 from confscreen.stats.regression import fit_combination
 from confscreen.stats.terms import Kind, Verdict

@@ -26,7 +26,7 @@ from confscreen.config.models import Model
 from confscreen.config.probes import ProbeNeeds, shipped_probe
 from confscreen.config.settings import Settings
 from confscreen.core.cells import Cell, Signal
-from confscreen.core.choosing_split import choosing_rows
+from confscreen.core.clusters import choosing_rows
 from confscreen.core.hidden_states import StateTrail, state_bytes, state_rows
 from confscreen.core.replies import read_replies
 from confscreen.core.trials import Trials

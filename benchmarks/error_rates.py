@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
+from confscreen.certify.abstention import abstention
 from scipy.special import ndtr
 from scipy.stats import binom
 from simulated_signals import REPEATS, SHAPES, Design, designs, draw_signal, kind_of
 
 from confscreen.analysis.choosing.signal_ranking import Candidate, choose_signal
-from confscreen.certify.abstention import abstention
 from confscreen.stats.counts import Counts
 from confscreen.stats.screen.rules import cut_and_judge
 from confscreen.stats.screen.verdict import rule_on

@@ -1,10 +1,11 @@
 from pathlib import Path
 
-from confscreen.analysis.results import load_cells
+from confscreen.analysis.promises import load_study
 from confscreen.config.settings import Settings
 from confscreen.pipeline.job_logging import job
 from confscreen.report.tables.across_cells import find, write_findings
 
 with job(snakemake):
-    results = load_cells(snakemake.params.folders)
-    write_findings(find(results, Settings(**snakemake.params.settings)), Path(snakemake.output[0]).parent)
+    settings = Settings(**snakemake.params.settings)
+    results = load_study(snakemake.params.folders, settings)
+    write_findings(find(results, settings), Path(snakemake.output[0]).parent)

@@ -1,6 +1,7 @@
 from pathlib import Path
 
-from confscreen.analysis.results import load_cells
+from confscreen.analysis.promises import load_study
+from confscreen.analysis.results import by_cell
 from confscreen.config.models import Model
 from confscreen.config.settings import Settings
 from confscreen.config.study import Labels
@@ -11,11 +12,11 @@ from confscreen.policy.from_study import Setup, write_policies
 from confscreen.report.tables.across_cells import Findings
 
 with job(snakemake):
-    results, setups = [], {}
-    for folder in snakemake.params.folders:
-        results += load_cells([folder])
+    settings, folders, setups = Settings(**snakemake.params.settings), snakemake.params.folders, {}
+    results = load_study(folders, settings)
+    for folder, (first, *_) in zip(folders, by_cell(results), strict=True):
         if given := snakemake.params.setups.get(folder):
-            setups[results[-1].cell.model, results[-1].cell.condition] = Setup(
+            setups[first.cell.model, first.cell.condition] = Setup(
                 Model(**given["model"]),
                 Path(given["items"]),
                 given["grading"],
@@ -24,4 +25,4 @@ with job(snakemake):
             )
     recommendations = read_record(Findings, Path(snakemake.input.findings)).recommendations
     with sharing(Path(snakemake.output[0])) as draft:
-        write_policies(results, recommendations, Settings(**snakemake.params.settings), draft, setups)
+        write_policies(results, recommendations, settings, draft, setups)

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from confscreen.analysis.results import load_cells
+from confscreen.analysis.promises import load_study
 from confscreen.config.settings import Settings
 from confscreen.core.json_and_csv import read_record
 from confscreen.pipeline.job_logging import job
@@ -8,7 +8,7 @@ from confscreen.report.html.pages import write_report
 from confscreen.report.tables.across_cells import Findings
 
 with job(snakemake):
-    results = load_cells(snakemake.params.folders)
-    findings = read_record(Findings, Path(snakemake.input.findings))
     settings = Settings(**snakemake.params.settings)
+    results = load_study(snakemake.params.folders, settings)
+    findings = read_record(Findings, Path(snakemake.input.findings))
     write_report(results, findings, settings, Path(snakemake.input.figures), Path(snakemake.output[0]))

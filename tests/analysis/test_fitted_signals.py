@@ -11,7 +11,7 @@ from confscreen.analysis.results import analyse_cell
 from confscreen.cli.main import main
 from confscreen.config.probes import shipped_probe
 from confscreen.core.cells import Cell
-from confscreen.core.choosing_split import choosing_rows, is_choosing
+from confscreen.core.clusters import choosing_rows, is_choosing
 from confscreen.core.hidden_states import StateTrail
 from confscreen.core.items import Item
 from confscreen.core.json_and_csv import read_record, write_record
@@ -106,7 +106,7 @@ def test_fitted_and_picked_signals_are_reported_on_the_held_out_items_alone(stud
         roc_auc_score(trials.numbers("correct")[held_out], values)
     )
     assert rows["combined"]["auroc2"] > 0.88 > 0.8 > rows["first_logprob"]["auroc2"]
-    assert (rows["combined"]["verdict"], combined.gated.abstention.n) == ("interpret", held_out.sum())
+    assert (rows["combined"]["verdict"], combined.abstention.n) == ("interpret", held_out.sum())
     assert rows["combined"]["ece"] < 0.06
 
 

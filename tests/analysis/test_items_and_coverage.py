@@ -14,7 +14,7 @@ from confscreen.analysis.comparisons import compare
 from confscreen.analysis.observations import Observations
 from confscreen.cli.main import main
 from confscreen.core.cells import Signal
-from confscreen.core.choosing_split import is_choosing
+from confscreen.core.clusters import is_choosing
 from confscreen.core.units import SCORE
 from confscreen.report.tables.summary_csv import summary_rows
 from confscreen.report.tables.vrs import vrs_table
@@ -60,7 +60,7 @@ def test_a_cells_clusters_are_its_items():
     result, (plain,) = repeated("m", CONFIDENCE, 3), cell("m", CORRECT, CONFIDENCE)
     (row,) = summary_rows([result], QUICK)
     assert (row["n"], row["n_items"], vrs_table(result)["N"]) == (1_200, 400, "1,200 trials of 400 items")
-    assert result.gated.abstention == plain.gated.abstention
+    assert result.abstention == plain.abstention
     (partly,) = cell("m", CORRECT, CONFIDENCE, cluster=["a"] * 5 + [None] * 395)
     assert partly.screen.n_items == 396
     assert (first_half(IDS * 2, 42) == np.tile(first_half(IDS, 42), 2)).all()
@@ -119,7 +119,7 @@ def test_what_is_left_out_lowers_coverage(status, verdict, parse_rate):
         == quick_verdict(Observations.of(half.trials, half.signal), QUICK).verdict
         == verdict
     )
-    assert half.gated.abstention.coverage == whole.gated.abstention.coverage / 2 > 0
+    assert half.abstention.coverage == whole.abstention.coverage / 2 > 0
     curve, whole_curve = half.gated.stage_b.risk_coverage, whole.gated.stage_b.risk_coverage
     assert curve.coverage[-1] == curve.at[-1].coverage == 0.5
     assert curve.at[0].accuracy.value == whole_curve.at[1].accuracy.value  # 10% of 800 is 20% of 400
@@ -141,7 +141,7 @@ def test_where_lower_is_surer_cuts_and_thresholds_say_so():
     (result,) = cell("m", correct, entropy / 4, signals=(signal,), settings=settings, entropy=entropy)
     (row,) = summary_rows([result], settings)
     assert (row["cut"], row["passing_cut"], row["abstention_threshold"]) == (3, 2.5, 1.25)
-    assert row["lower_is_surer"] and result.gated.abstention.lower_is_surer
+    assert row["lower_is_surer"] and result.abstention.lower_is_surer
     assert "high confidence (3 or less). With the cut at 2.5 or less" in row["reason"]
-    assert result.gated.abstention.reason.startswith("Answer when the signal is ≤ 1.25:")
+    assert result.abstention.reason.startswith("Answer when the signal is ≤ 1.25:")
     assert vrs_table(result)["Cut"] == "high is ≤ 3; for the verdict, ≤ 2.5"

@@ -7,7 +7,7 @@ from confscreen.analysis.cell_statistics import first_half
 from confscreen.analysis.choosing.best_signal import recommend
 from confscreen.analysis.comparisons import compare, compare_all
 from confscreen.core.cells import Origin
-from confscreen.core.choosing_split import choosing_rows
+from confscreen.core.clusters import choosing_rows
 from confscreen.report.tables.across_cells import find
 
 
@@ -19,11 +19,11 @@ def rng():
 def test_stage_b_and_abstention_are_gated_by_the_verdict(rng):
     correct, confidence = informative(rng)
     (passed,), (stopped,) = cell("m", correct, confidence), cell("m", correct, 1 - confidence)
-    assert passed.gated.stage_b.calibration and passed.gated.abstention
-    assert (stopped.gated.stage_b, stopped.gated.abstention) == (None, None)
+    assert passed.gated.stage_b.calibration and passed.abstention
+    assert (stopped.gated.stage_b, stopped.abstention) == (None, None)
     (shown,) = cell("m", correct, 1 - confidence, settings=QUICK.model_copy(update={"show_withheld": True}))
     assert shown.gated.withheld and shown.gated.stage_b.calibration
-    assert shown.gated.abstention is None
+    assert shown.abstention is None
 
 
 def test_a_cut_leaves_log_probabilities_at_their_median(rng):

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
+from confscreen.certify.abstention import abstention
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom, binomtest
 from support.samples import from_table, simulate
 
-from confscreen.certify.abstention import abstention
 from confscreen.errors import UserError
 from confscreen.stats.threshold_labels import AS_GIVEN
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from scipy.stats import binom, binomtest
-
 from confscreen.certify.answering import Answerable
 from confscreen.certify.menu import certify_menu
+from scipy.stats import binom, binomtest
+
 from confscreen.certify.recheck import Standing, recheck
 
 VALUES = (np.arange(1_000) + 0.5) / 1_000

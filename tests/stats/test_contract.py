@@ -7,12 +7,12 @@ from enum import Enum
 
 import numpy as np
 import pytest
+from confscreen.certify.abstention import abstention
 from hypothesis import example, given
 from hypothesis import strategies as st
 from support.samples import from_table, simulate, small_samples
 
 from confscreen.analysis.choosing.signal_ranking import Candidate, choose_signal
-from confscreen.certify.abstention import abstention
 from confscreen.stats.metrics.auroc import auroc2, auroc2_difference
 from confscreen.stats.metrics.stage_b import stage_b
 from confscreen.stats.screen.stability import stability

@@ -4,13 +4,13 @@ from dataclasses import astuple
 
 import numpy as np
 import pytest
+from confscreen.certify.abstention import abstention
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 from scipy.special import ndtr
 from support.samples import simulate, small_samples
 
-from confscreen.certify.abstention import abstention
 from confscreen.stats.counts import Counts
 from confscreen.stats.metrics import auroc
 from confscreen.stats.metrics.auroc import auroc2, auroc2_difference

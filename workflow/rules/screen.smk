@@ -63,7 +63,7 @@ rule compute_stage_b:
     conda:
         "../../envs/analysis.yaml"
     params:
-        settings=study.settings("show_withheld", "risk", "delta", "seed"),
+        settings=study.settings("show_withheld", "seed"),
         code=script_hash("compute_stage_b"),
     script:
         "../../scripts/compute_stage_b.py"

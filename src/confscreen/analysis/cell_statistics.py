@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from confscreen.analysis.observations import Observations, ranked_kind, two_choice_classes, wording_of
-from confscreen.certify.abstention import Abstention, abstention
 from confscreen.config.settings import Settings
 from confscreen.core.cells import Signal
+from confscreen.core.clusters import clusters_of, split_keys
 from confscreen.core.trials import Trials
 from confscreen.core.units import PERCENT, PROBABILITY
 from confscreen.errors import UserError
@@ -28,7 +28,6 @@ class Gated:
 
     withheld: bool  # the verdict is `stop`
     stage_b: StageB | None  # beside `withheld` only if the user asked to see it all the same
-    abstention: Abstention | None
 
 
 def bootstrap_signal(observed: Observations, settings: Settings) -> Auroc:
@@ -56,7 +55,7 @@ def screen_signal(observed: Observations, settings: Settings, auroc: Auroc | Non
         auroc=auroc or bootstrap_signal(observed, settings),
         missing=observed.missing,
         not_attempted=observed.not_attempted,
-        wording=wording_of(observed.signal),
+        wording=wording_of(observed.signal, observed.unit),
         rng=settings.seed,
     )
 
@@ -78,7 +77,6 @@ def gate_signal(observed: Observations, screened: ScreenResult, settings: Settin
     return Gated(
         screened.verdict is Verdict.STOP,
         gated_metrics(observed, screened, settings),
-        gated_threshold(observed, screened, settings),
     )
 
 
@@ -92,25 +90,6 @@ def gated_metrics(observed: Observations, screened: ScreenResult, settings: Sett
         stimulus=classes,
         missing=observed.missing,
         rng=settings.seed,
-    )
-
-
-def gated_threshold(observed: Observations, screened: ScreenResult, settings: Settings) -> Abstention | None:
-    return None if screened.verdict is Verdict.STOP else certify(observed, settings)
-
-
-def certify(observed: Observations, settings: Settings) -> Abstention:
-    """With its threshold in the signal's own units and direction."""
-    correct, sureness, item = observed.trials
-    sizes = np.ones(len(observed.graded)) if observed.item is None else np.bincount(observed.item)
-    return abstention(
-        correct,
-        sureness,
-        None if item is None else 1 / sizes[item],
-        n_items=int(np.count_nonzero(sizes)),
-        risk=settings.risk,
-        delta=settings.delta,
-        wording=wording_of(observed.signal),
     )
 
 
@@ -135,7 +114,7 @@ def check_cut(signals: Iterable[Signal], settings: Settings) -> None:
 
 
 def first_half(item_ids: list[str], seed: int) -> Bools:
-    """One seeded split of the items. It depends on the ids alone, so cells with the same items share it."""
+    """The paper's split for its test of stability. It depends on the ids alone, so cells share it."""
     keys, item = np.unique(
         np.array([hashlib.sha256(f"{seed} {name}".encode()).digest()[:12] for name in item_ids], dtype="S12"),
         return_inverse=True,
@@ -163,7 +142,8 @@ def screen_cell(trials: Trials, aurocs: dict[str, Auroc], settings: Settings) ->
 
 def split_cell(trials: Trials, settings: Settings) -> dict[str, Stability]:
     names = zip(trials.table["cluster"].to_pylist(), trials.table["item_id"].to_pylist(), strict=True)
-    half = first_half([own if shared is None else shared for shared, own in names], settings.seed)
+    keys = [own if shared is None else shared for shared, own in names]
+    half = first_half(keys if clusters_of(trials).passage is None else split_keys(trials), settings.seed)
     return {
         name: split_signal(observed, half[trials.judges(observed.signal)], settings)
         for name, observed in observe(trials).items()

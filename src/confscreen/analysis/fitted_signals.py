@@ -1,15 +1,18 @@
 """What is learnt from a cell's choosing items: each family's best member, `combined`, and calibrations."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
+from confscreen.analysis.as_deployed import deployed_labels, deployed_values
+from confscreen.certify.split import choosing_keys, choosing_share
 from confscreen.core.cells import Signal
-from confscreen.core.choosing_split import choosing_keys, choosing_rows, question_keys
+from confscreen.core.clusters import question_keys, split_keys
 from confscreen.core.hidden_states import state_rows
-from confscreen.core.trials import CHOOSING, Trials
+from confscreen.core.trials import AS_READ, CHOOSING, Trials
 from confscreen.errors import UserError
 from confscreen.signals.combined import COMBINED, STATES, TOKEN_FEATURES, combined_signal
 from confscreen.stats.counts import Bools, Floats, Ints, count_items
@@ -31,26 +34,44 @@ class CellFit:
     reason: str | None = None  # why there is none
 
 
-def fit_cell(trials: Trials, seed: int) -> tuple[Trials, CellFit]:
-    """The trials with the signals to screen, and without the columns that only served the fit."""
+def fit_cell(trials: Trials, seed: int, earlier: Collection[str] = ()) -> tuple[Trials, CellFit]:
+    """The trials with the signals to screen, and without the columns that only served the fit.
+
+    `earlier` has the keys that were fitted on at earlier looks.
+    """
     signals = trials.cell.signals
     served = [name for name in (*TOKEN_FEATURES, STATES) if name in trials.table.column_names]
     if trials.table[CHOOSING].null_count == 0 or (len(signals) < 2 and not served):
         return trials, CellFit()
-    keys = question_keys(trials)
-    choosing, item = choosing_keys(keys, seed), _numbered(np.array(keys))
+    item, keys = _numbered(np.array(question_keys(trials))), split_keys(trials)
+    labelled = np.isfinite(trials.numbers("correct")) | (not trials.cell.labelled_at_random)
+    choosing = choosing_keys(keys, seed, choosing_share(count_items(item[labelled])), earlier)
     measured = np.any([~np.isnan(trials.numbers(signal.column)) for signal in signals], axis=0)
     usable = measured & ~np.isnan(trials.numbers("correct"))
     rows, shown = choosing & usable, [signal for signal in signals if not signal.variant_of]
+    served += [AS_READ + name for name in served if AS_READ + name in trials.table.column_names]
     table = _with_column(trials.table.drop_columns(served), CHOOSING, pa.array(choosing))
     fit = CellFit(reason=_too_few(item, trials.numbers("correct") == 1, rows, ~choosing & usable))
     if not fit.reason:
         combination, values = _combine(trials, rows, _numbered(item[rows]))
-        table = _with_column(table, COMBINED, pa.array(values, mask=~measured))
+        table = _with_column(table, COMBINED, pa.array(values, mask=~measured | np.isnan(values)))
+        if AS_READ + "correct" in trials.table.column_names:
+            anew = (trials.numbers("overridden") == 1) | ~rows
+            table = _with_column(
+                table, AS_READ + COMBINED, pa.array(np.where(anew, combine(combination, trials), values))
+            )
         shown += [variant for head in list(shown) if (variant := _better_variant(trials, head, rows))]
         shown.append(combined_signal(signals, combination.items, with_states=bool(combination.probe)))
         fit = CellFit(combination)
     return Trials(replace(trials.cell, signals=tuple(shown)), table), fit
+
+
+def combine(combination: Combination, trials: Trials) -> Floats:
+    """What a policy would compute from trials that still have the fit's inputs."""
+    inputs = {name: deployed_values(trials, name) for name in combination.columns}
+    states = state_rows(trials.table[STATES].to_pylist()) if combination.probe else None
+    absent = np.isnan([values for name, values in inputs.items() if name not in TOKEN_FEATURES]).all(axis=0)
+    return np.where(absent, np.nan, combination.probabilities(inputs, states))
 
 
 def combined_for(combination: Combination, measurement: "Measurement") -> float | None:
@@ -72,13 +93,12 @@ def combined_for(combination: Combination, measurement: "Measurement") -> float 
     return float(combination.probabilities(inputs, states)[0])
 
 
-def calibrate(trials: Trials, signal: Signal, seed: int) -> Curve | None:
-    """From the values of the signal's column to a probability. None if no choosing item has such a value."""
-    rows = choosing_rows(trials, seed) & trials.usable(signal)
-    if not rows.any():
+def calibrate(trials: Trials, signal: Signal) -> Curve | None:
+    """From the values of the signal's column to a probability. None if no labelled trial has such a value."""
+    values, correct = deployed_values(trials, signal.column), deployed_labels(trials)
+    if not (rows := ~np.isnan(values) & ~np.isnan(correct)).any():
         return None
-    item = _numbered(np.array(question_keys(trials))[rows])
-    return fit_curve(trials.numbers("correct")[rows] == 1, trials.numbers(signal.column)[rows], item)
+    return fit_curve(correct[rows] == 1, values[rows], _numbered(np.array(question_keys(trials))[rows]))
 
 
 def _too_few(item: Ints, correct: Bools, choosing: Bools, held_out: Bools) -> str | None:

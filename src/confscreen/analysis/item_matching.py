@@ -9,9 +9,10 @@ import numpy as np
 from confscreen.analysis.choosing.signal_ranking import Candidate
 from confscreen.analysis.observations import ranked_kind, wording_of
 from confscreen.analysis.results import SignalResult
+from confscreen.core.clusters import choosing_rows, question_keys
 from confscreen.core.trials import Trials
 from confscreen.reading.result import Status
-from confscreen.stats.counts import Ints
+from confscreen.stats.counts import Bools, Ints
 
 
 def item_families(results: Sequence[SignalResult]) -> list[int]:
@@ -87,6 +88,20 @@ def align(results: Sequence[SignalResult], n_items: int, owners: Sequence[Ints])
             )
         )
     return aligned
+
+
+def choosing_items(results: Sequence[SignalResult], owners: Sequence[Ints], n_items: int, seed: int) -> Bools:
+    """Cells agree unless they name or cluster an item differently. What any was fitted on is not held out."""
+    choosing, placed = np.zeros(n_items, dtype=bool), np.zeros(n_items, dtype=bool)
+    cells = {id(result.trials): (result.trials, own) for result, own in zip(results, owners, strict=True)}
+    for trials, own in cells.values():
+        sides = choosing_rows(trials, seed)
+        items, firsts = np.unique(own[order := np.argsort(question_keys(trials))], return_index=True)
+        choosing[items] |= sides[order[firsts]] & ~placed[items]
+        placed[items] = True
+        if any(signal.held_out for signal in trials.cell.signals):
+            choosing[own[sides]] = True
+    return choosing
 
 
 def _linked(results: Sequence[SignalResult], rows: list[Ints], n_ids: int) -> Ints:

@@ -27,14 +27,17 @@ class Observations:
     classes: Bools | None = None  # each item's true class, in a two-choice task
     item: Ints | None = None  # trials with one number are one item; None where each is its own
     not_attempted: int = 0  # trials in which the model declined to answer
+    unit: str = "item"  # what a number in `item` stands for
 
     @classmethod
     def of(cls, trials: "Trials", signal: Signal, classes: Bools | None = None) -> Self:
-        clusters, left_out = trials.table["cluster"], np.flatnonzero(~trials.usable(signal))
-        item = None if clusters.null_count == len(clusters) else number_items(clusters.to_pylist())
+        from confscreen.core.clusters import clusters_of
+
+        clusters, left_out = clusters_of(trials), np.flatnonzero(~trials.usable(signal))
+        item, unit = (clusters.item, "item") if clusters.passage is None else (clusters.passage, "cluster")
         statuses = trials.table["status"].to_pylist() if len(left_out) else []
         declined = sum(statuses[row] == Status.NOT_ATTEMPTED for row in left_out)
-        return cls(signal, trials.numbers("correct"), trials.sureness(signal), classes, item, declined)
+        return cls(signal, trials.numbers("correct"), trials.sureness(signal), classes, item, declined, unit)
 
     @cached_property
     def usable(self) -> Bools:
@@ -60,15 +63,8 @@ def ranked_kind(signal: Signal) -> Kind:
     return Kind.SCORE if signal.lower_is_surer else signal.kind
 
 
-def wording_of(signal: Signal) -> Wording:
-    return Wording(signal.units.as_stated, signal.lower_is_surer)
-
-
-def number_items(ids: Sequence[str | None]) -> Ints:
-    """A number for each trial's item. A trial with no id is an item of its own."""
-    numbers: dict[str | int, int] = {}
-    keys = (row if name is None else name for row, name in enumerate(ids))
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.int64)
+def wording_of(signal: Signal, unit: str = "item") -> Wording:
+    return Wording(signal.units.as_stated, signal.lower_is_surer, unit)
 
 
 def two_choice_classes(gold: Iterable[Sequence[str] | None]) -> Bools | None:

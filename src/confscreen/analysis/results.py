@@ -1,6 +1,6 @@
 """A cell's trials together with its statistics, from files or computed on the spot."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from math import nan
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 from confscreen.analysis.cell_statistics import Gated, bootstrap_cell, gate_cell, screen_cell, split_cell
 from confscreen.analysis.doubtful_grades import Regrading, regrade_cell
 from confscreen.analysis.fitted_signals import CellFit, fit_cell
+from confscreen.certify.promise import Abstention, Menu
 from confscreen.config.settings import Settings
 from confscreen.core.cells import Cell, Signal
 from confscreen.core.json_and_csv import read_record
@@ -31,6 +32,14 @@ class SignalResult:
     account: Account | None = None  # None for imported cells
     regrading: Regrading | None = None  # None where the labels are a file's own
     fit: CellFit = field(default_factory=CellFit)
+    menu: Menu | None = None  # from `with_thresholds`; None after a `stop`, unless all may be answered
+    choosing: Bools | None = None  # which of `all_trials` fitted or chose the signal, and so did not certify
+
+    @property
+    def abstention(self) -> Abstention | None:
+        """At the asked risk."""
+        asked = self.menu.asked if self.menu else None
+        return None if asked and self.gated.withheld and asked.threshold is None else asked
 
     @property
     def trials(self) -> Trials:
@@ -67,8 +76,10 @@ class SignalResult:
         return {"model": self.cell.model, "condition": self.cell.condition, "signal": self.signal.name}
 
 
-def analyse_cell(trials: Trials, settings: Settings, *, stability: bool = True) -> list[SignalResult]:
-    trials, fit = fit_cell(trials, settings.seed)
+def analyse_cell(
+    trials: Trials, settings: Settings, *, stability: bool = True, fitted_on: Collection[str] = ()
+) -> list[SignalResult]:
+    trials, fit = fit_cell(trials, settings.seed, fitted_on)
     screens = screen_cell(trials, bootstrap_cell(trials, settings), settings)
     gates = gate_cell(trials, screens, settings)
     splits = split_cell(trials, settings) if stability else {}
@@ -112,10 +123,15 @@ def distinct_signals(results: Sequence[SignalResult]) -> list[SignalResult]:
     """Probes that share a first turn share the signals read from it. Each counts once, under the simplest."""
     kept: dict[object, SignalResult] = {}
     for result in sorted(results, key=lambda result: len(result.cell.signals)):
-        columns = [result.trials.numbers(name).tobytes() for name in ("correct", result.signal.column)]
-        same = (result.cell.model, *result.cell.group.items(), result.signal.name, *columns)
-        kept.setdefault(id(result) if result.signal.follow_ups else same, result)
+        kept.setdefault(signal_key(result), result)
     return list(kept.values())
+
+
+def signal_key(result: SignalResult) -> Hashable:
+    """Equal for one signal under several probes."""
+    cell, signal = result.cell, result.signal
+    columns = [result.all_trials.numbers(name).tobytes() for name in ("correct", signal.column)]
+    return cell.model, *cell.group.items(), signal.name, signal.follow_ups and cell.condition, *columns
 
 
 def by_cell(results: Iterable[SignalResult]) -> list[list[SignalResult]]:

@@ -1,14 +1,16 @@
 """The groups of items in which a promise about all of them clearly fails."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
-from confscreen.analysis.observations import Observations, wording_of
+from confscreen.analysis.as_deployed import deployed_rows
+from confscreen.analysis.observations import wording_of
 from confscreen.analysis.results import SignalResult
-from confscreen.certify.abstention import Abstention
-from confscreen.certify.answering import Answerable, binomial_cdf
+from confscreen.certify.promise import Abstention
+from confscreen.certify.recheck import chance_of_so_many_errors
+from confscreen.core.cells import Signal
 from confscreen.core.trials import Trials
 from confscreen.ingest.results.columns.names import DOMAIN_NAMES
 from confscreen.ingest.results.groups import MAX_GROUPS, Group, groups_by
@@ -19,7 +21,7 @@ from confscreen.tables.table import Table, name_key
 class WeakGroup:
     column: str
     value: str
-    answered: int  # items
+    answered: int  # rows
     error: float  # among those
 
 
@@ -28,28 +30,25 @@ def failing_groups(result: SignalResult, rule: Abstention | None) -> tuple[WeakG
 
     The items that chose the threshold count too. They favour it, and so add no false alarms.
     """
-    trials = result.trials
-    if rule is None or rule.threshold is None or not (divided := _domains(trials)):
+    if rule is None or rule.threshold is None or not (divided := _domains(result.all_trials)):
         return ()
-    observed, wording = Observations.of(trials, result.signal), wording_of(result.signal)
-    item = np.arange(len(observed.graded)) if observed.item is None else observed.item
-    # The threshold is in the signal's own units and direction.
-    sign = -1 if rule.lower_is_surer else 1
-    sureness = sign * wording.as_stated(sign * observed.sureness)
+    rows, limit = deployed_rows(result.all_trials, result.signal), least_sureness(result.signal, rule)
+    rows = replace(rows, sureness=np.where(rows.sureness >= limit, 1, np.nan))
     tested = []
     for name, groups in divided.items():
         for group in groups:
-            own = np.unique(item[group.rows], return_inverse=True)[1]
-            answerable = Answerable.of(observed.graded[group.rows], sureness[group.rows], own)
-            seen = answerable.at(np.array([sign * rule.threshold]))
-            answered, wrong = float(seen.items[0]), float(seen.wrong[0])
-            if answered:
-                # Fractions of repeated items are rounded in the threshold's favour.
-                n = int(np.ceil(answered))
-                chance = float(binomial_cdf(n - int(wrong), n, 1 - rule.risk))
-                tested.append((chance, WeakGroup(name, group.values[name], n, wrong / answered)))
-    weak = [group for chance, group in tested if chance <= rule.delta / len(tested)]
-    return tuple(sorted(weak, key=lambda group: -group.error))
+            if (seen := rows.part(group.rows).at(1)).tested.any():
+                error = float((seen.wrong - seen.blank)[0] / seen.tested[0])
+                weak = WeakGroup(name, group.values[name], round(seen.tested[0]), error)
+                tested.append((chance_of_so_many_errors(seen[0], rule.risk), weak))
+    failing = [group for chance, group in tested if chance <= rule.delta / len(tested)]
+    return tuple(sorted(failing, key=lambda group: -group.error))
+
+
+def least_sureness(signal: Signal, rule: Abstention) -> float:
+    """The threshold, from the signal's own units and direction to those of the statistics."""
+    assert rule.threshold is not None
+    return wording_of(signal).turned(signal.units.to_unit(rule.threshold))
 
 
 def _domains(trials: Trials) -> dict[str, list[Group]]:

@@ -10,6 +10,8 @@ from pydantic import ValidationError
 
 from confscreen.analysis.cell_statistics import check_cut
 from confscreen.analysis.comparisons import check_baseline
+from confscreen.analysis.look_record import FOLDER_RECORD, LookRecord
+from confscreen.analysis.promises import with_thresholds
 from confscreen.analysis.results import SignalResult, analyse_cell
 from confscreen.config.items_and_imports import Import
 from confscreen.config.section import first_problem
@@ -35,20 +37,23 @@ def load_trials(data: Any, options: Mapping[str, Any]) -> list[Trials]:
     """`data` is a path, a list of paths or a pandas DataFrame."""
     paths = data if isinstance(data, list | tuple) else [data]
     if paths and all(isinstance(path, str | os.PathLike) for path in paths):
-        return import_files([_import(os.fspath(path), options) for path in paths])
-    return load_results(_import(FRAME_NAME, options), _as_source(data))
+        return import_files([import_of(os.fspath(path), options) for path in paths])
+    return load_results(import_of(FRAME_NAME, options), _as_source(data))
 
 
-def analyse_all(
-    cells: Sequence[Trials], settings: Settings, *, stability: bool = False
-) -> list[SignalResult]:
+def analyse_all(cells: Sequence[Trials], settings: Settings, out: Path | None = None) -> list[SignalResult]:
+    """A report's folder, `out`, remembers its looks, and its report needs the stability."""
     check_cut((signal for trials in cells for signal in trials.cell.signals), settings)
-    results = [result for trials in cells for result in analyse_cell(trials, settings, stability=stability)]
+    record = LookRecord(out / FOLDER_RECORD) if out else None
+    earlier = record.fitted_on(settings.seed) if record else ()
+    results = [
+        r for trials in cells for r in analyse_cell(trials, settings, stability=bool(out), fitted_on=earlier)
+    ]
     check_baseline(results, settings)
-    return results
+    return with_thresholds(results, settings, record)
 
 
-def _import(path: str, options: Mapping[str, Any]) -> Import:
+def import_of(path: str, options: Mapping[str, Any]) -> Import:
     try:
         return Import(path=path, **{k: v for k, v in options.items() if k in READING and v is not None})
     except ValidationError as error:

@@ -6,29 +6,29 @@
 """
 
 from dataclasses import replace
-from math import nan
 from typing import Any
 
 from confscreen.analysis.cell_statistics import (
     bootstrap_signal,
     check_cut,
     gated_metrics,
-    gated_threshold,
     screen_signal,
 )
 from confscreen.analysis.choosing.signal_ranking import Candidate
-from confscreen.analysis.observations import Observations, number_items, two_choice_classes
+from confscreen.analysis.observations import Observations, two_choice_classes, wording_of
 from confscreen.api.result_objects import ShownAbstention, ShownScreen, ShownStageB
-from confscreen.certify.abstention import Abstention
+from confscreen.certify.promise import Basis
+from confscreen.certify.rows import Rows, find_clusters
+from confscreen.certify.thresholds import certify
 from confscreen.config.section import suggest
 from confscreen.config.settings import Settings
 from confscreen.errors import UserError
 from confscreen.signals.stated import VERBAL
-from confscreen.stats.counts import Seed, count_items
+from confscreen.stats.counts import Seed, number_items
 from confscreen.stats.metrics.auroc import Auroc
 from confscreen.stats.metrics.stage_b import StageB
 from confscreen.stats.screen.stage_a import ScreenResult
-from confscreen.stats.terms import Estimate, Protocol
+from confscreen.stats.terms import Estimate, Protocol, Verdict
 from confscreen.tables.correctness_and_confidence import read_confidence, read_correctness, read_labels
 
 
@@ -127,23 +127,36 @@ def abstention(
     cut: float | None = None,
     scale: str | None = None,
     item: Any = None,
+    cluster: Any = None,
+    unlabelled: str = "wrong",
 ) -> ShownAbstention:
     """The lowest threshold that keeps the error rate within `risk`, with probability 1 − `delta`.
 
-    `.threshold` is in the units of `confidence`. It is None if there is none, or if the verdict is `stop`.
+    `.threshold` is in the units of `confidence`. It is None if there is none. After a `stop`, it can only
+    answer everything. Trials with one value of `cluster` are not independent. A trial that lacks `correct`
+    counts as wrong, unless `unlabelled` is "random": the labelled trials are a random sample.
     """
     if not (0 < risk < 1 and 0 < delta < 1):
         raise UserError(
             f"risk is {risk} and delta is {delta}. Give each as a share between 0 and 1, such as 0.05."
         )
-    observed = _read(correct, confidence, scale, item, ranks_only=True)
-    settings = _settings(protocol, cut=cut, risk=risk, delta=delta)
-    screened = _screened(observed, settings)
-    why = f"No threshold is offered, because the verdict is stop. {screened.reason}"
-    n_items = len(observed.graded) if observed.item is None else count_items(observed.item)
-    rule = gated_threshold(observed, screened, settings) or Abstention(
-        None, 0.0, risk, delta, n_items, 0, nan, nan, why
-    )
+    if unlabelled not in ("wrong", "random"):
+        raise UserError(f"unlabelled is {unlabelled!r}. Give wrong or random.")
+    observed, random = _read(correct, confidence, scale, item, ranks_only=True), unlabelled == "random"
+    names = [None] * len(observed.graded) if cluster is None else _per_trial(cluster, "cluster", observed)
+    clusters = find_clusters(observed.item, names)
+    widest = observed if clusters.passage is None else replace(observed, item=clusters.passage)
+    screened = _screened(widest, _settings(protocol, n_resamples=1, cut=cut))
+    stopped = screened.verdict is Verdict.STOP
+    rows = Rows(observed.sureness, observed.graded, None, clusters.item, clusters.passage, random)
+    basis, wording = Basis(passages=clusters.too_few_passages), wording_of(observed.signal)
+    rule = certify(
+        rows, risk=float(risk), delta=float(delta), basis=basis, stopped=stopped, wording=wording
+    ).asked
+    if stopped and rule.threshold is None:
+        rule = replace(
+            rule, reason=f"No threshold is offered, because the verdict is stop. {screened.reason}"
+        )
     return ShownAbstention.of(rule)
 
 

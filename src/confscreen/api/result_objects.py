@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from confscreen.analysis.observations import Observations
 from confscreen.api.notebook_display import as_html, for_notebook
-from confscreen.certify.abstention import Abstention
+from confscreen.certify.promise import Abstention
 from confscreen.errors import UserError
 from confscreen.report.text.numbers import estimate, number, percent
 from confscreen.stats.metrics.stage_b import StageB

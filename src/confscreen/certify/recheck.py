@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from math import ceil, floor, nan
+from math import nan
 
-import numpy as np
-
-from confscreen.certify.answering import Answerable, binomial_cdf, error_bound
-from confscreen.stats.counts import Bools, Ints
+from confscreen.certify.rows import Answered, Rows
+from confscreen.certify.sequence import binomial_cdf, error_bound, upper_bound
 
 # To hold, a sample must rule out an error rate this far above the promise: by half, and by 10 points at most.
 EXCESS, MOST_EXCESS = 0.5, 0.1
@@ -24,27 +22,43 @@ class Recheck:
     standing: Standing
     risk: float
     delta: float
-    n: int  # items
-    answered: float  # items, whose trials share their weight
-    wrong: float
+    n: int  # rows
+    answered: float  # those that were tested
+    wrong: float  # with those of them that have no label
     error: float
     error_low: float  # each bound is one-sided, at `delta`
     error_high: float
     coverage: float
+    unlabelled: int  # answers, tested or not
 
 
-def recheck(correct: Bools, answered: Bools, item: Ints | None, *, risk: float, delta: float) -> Recheck:
+def recheck(rows: Rows, threshold: float, *, risk: float, delta: float) -> Recheck:
     """A promise that holds is called broken with probability at most `delta`, by an exact binomial test."""
-    trials = Answerable.of(correct.astype(float), np.where(answered, 1, nan), item)
-    seen = trials.at(np.ones(1))
-    n, wrong = float(seen.items[0]), float(seen.wrong[0])
-    error, high = wrong / n if n else nan, error_bound(ceil(wrong), floor(n), delta)
-    right = ceil(n) - floor(wrong)  # rounded in the policy's favour
-    if binomial_cdf(right, ceil(n), 1 - risk) <= delta:
+    at = rows.at(threshold)
+    coverage = float(at.rows.sum() / rows.n) if rows.n else nan
+    unlabelled = round(float((at.rows - at.tested + at.blank).sum()))
+    if not at.tested.any():
+        return Recheck(Standing.TOO_FEW, risk, delta, round(rows.n), 0, 0, nan, 0, 1, coverage, unlabelled)
+    seen = at[0]
+    answered, wrong = float(seen.tested), float(seen.wrong)
+    low, high = 1 - error_bound(*_right(seen), delta), upper_bound(seen, delta)
+    if chance_of_so_many_errors(seen, risk) <= delta:
         standing = Standing.BROKEN
-    elif error <= risk and high <= risk + min(EXCESS * risk, MOST_EXCESS):
+    elif wrong / answered <= risk and high <= risk + min(EXCESS * risk, MOST_EXCESS):
         standing = Standing.HOLDS
     else:
         standing = Standing.TOO_FEW
-    low, coverage = 1 - error_bound(right, ceil(n), delta), n / trials.n_items if trials.n_items else nan
-    return Recheck(standing, risk, delta, trials.n_items, n, wrong, error, low, high, coverage)
+    error = wrong / answered
+    return Recheck(
+        standing, risk, delta, round(rows.n), answered, wrong, error, low, high, coverage, unlabelled
+    )
+
+
+def chance_of_so_many_errors(seen: Answered, risk: float) -> float:
+    """If the promise holds."""
+    return float(binomial_cdf(*_right(seen), 1 - risk))
+
+
+def _right(seen: Answered) -> tuple[float, float]:
+    """And all answers. A blank label is no evidence against a promise, so here it counts as right."""
+    return float((seen.tested - seen.wrong + seen.blank) / seen.effect), float(seen.tested / seen.effect)

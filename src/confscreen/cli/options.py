@@ -79,6 +79,13 @@ def add_reading_options(command: argparse.ArgumentParser) -> None:
         default=[],
         help="a value that stands for a missing one",
     )
+    add("--cluster", metavar="COL", help="a column shared by rows that are not independent, such as a user's")
+    add(
+        "--unlabelled",
+        choices=["wrong", "random"],
+        type=str.lower,
+        help="an answer with no label counts as wrong, unless the labelled rows are a random sample",
+    )
     add(
         "--repeats",
         choices=["pool", "first", "all"],
@@ -101,7 +108,7 @@ def add_ask_options(ask: argparse.ArgumentParser) -> None:
 
 def add_check_options(check: argparse.ArgumentParser) -> None:
     _add_policy(check)
-    check.add_argument("path", metavar="FILE", help="newly labelled trials; - is standard input")
+    check.add_argument("files", metavar="FILE", nargs="+", help="newly labelled trials; - is standard input")
     check.add_argument("--format", choices=["text", "json"], type=str.lower, default="text")
     check.epilog = "Exit status: 0 holds, 1 broken, 2 bad input, 3 too few items to say."
     add_reading_options(check)

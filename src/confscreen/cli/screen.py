@@ -23,7 +23,7 @@ def execute(options: Namespace) -> int:
     settings = settings_of(vars(options), prefix="--")
     if options.out and (options.out / "cells").is_dir():
         raise UserError(f"{options.out} holds a study's results. Give --out another folder.")
-    results = analyse_all(load_trials(options.files, vars(options)), settings, stability=bool(options.out))
+    results = analyse_all(load_trials(options.files, vars(options)), settings, options.out)
     _print(results, settings, options.format, details=options.details)
     if options.out:
         from confscreen.policy.from_study import write_policies

@@ -106,5 +106,9 @@ class Import(Section):
     sheet: str | None = None
     missing: tuple[str, ...] = ()
     """Further values that stand for a missing one, such as -1."""
+    cluster: str | None = None
+    """A column whose value is shared by rows that are not independent, such as a document's or a user's."""
+    unlabelled: Literal["wrong", "random"] | None = None
+    """An answer with no label counts as wrong, unless the labelled rows are a `random` sample."""
     repeats: Literal["pool", "first", "all"] | None = None
     """Where an item has several rows: pool them as its samples, keep the first, or take all as items."""

@@ -67,6 +67,12 @@ class Cell:
     group: dict[str, str] = field(default_factory=dict)  # further columns that the rows were grouped by
     origin: Origin | None = None  # None where this study generated the replies
     judge: Judge | None = None
+    labelled_at_random: bool = False  # the rows that have a label are a random sample of all
+
+    @property
+    def was_asked(self) -> bool:
+        """A study made these trials, although their file may have been imported since."""
+        return self.origin is None or self.origin.correctness is None
 
     @property
     def source(self) -> str:

@@ -25,6 +25,7 @@ class Item:
     columns: dict[str, str] = field(default_factory=dict, hash=False)  # the file's other columns
     context_column: str | None = None  # the one of them that holds a passage to answer from
     variant: str = ""  # tells apart items that differ only in a column that a probe uses
+    copies: float = 1  # how many rows of its file it stands for
 
     @property
     def context(self) -> str:

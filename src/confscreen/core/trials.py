@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,6 +14,9 @@ from confscreen.core.cells import Cell, Signal
 Column: TypeAlias = Sequence[Any] | NDArray | pa.Array
 
 CHOOSING = "choosing"
+PASSAGE = "passage_key"
+COPIES = "n_copies"
+AS_READ = "as_read_"  # before the name of a column, as it would be without the overrides
 
 # The columns of every table. Those of signals follow, and then the items' own.
 SCHEMA = pa.schema(
@@ -43,6 +45,8 @@ SCHEMA = pa.schema(
         ("followup_tokens", pa.int32()),  # prompts and replies of rating turns and extra samples
         ("wording", pa.string()),  # a hash of what makes two items the same question; null in most imports
         (CHOOSING, pa.bool_()),  # the item served to fit and choose; null where there was nothing to fit
+        (PASSAGE, pa.string()),  # a hash of the passage, or of the cluster that the user named
+        (COPIES, pa.float64()),  # how many rows of the items file the trial stands for; null for one
     ]
 )
 
@@ -63,6 +67,7 @@ class Trials:
     _numbers: dict[str, NDArray[np.float64]] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
+    _parts: dict[bool, "Trials"] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
     def from_columns(cls, cell: Cell, columns: Mapping[str, Column]) -> "Trials":
@@ -86,18 +91,20 @@ class Trials:
         return self._numbers[column]
 
     def judges(self, signal: Signal) -> NDArray[np.bool_]:
-        """Which trials the signal is screened, reported and certified on."""
-        return self.numbers(CHOOSING) == 0 if signal.held_out else np.ones(len(self.table), dtype=bool)
+        """Which trials the signal is screened and reported on."""
+        rows = self.numbers(CHOOSING) == 0 if signal.held_out else np.ones(len(self.table), dtype=bool)
+        return rows & ~np.isnan(self.numbers("correct")) if self.cell.labelled_at_random else rows
 
     def judging(self, signal: Signal) -> "Trials":
         """Those trials alone."""
-        return self._held_out if signal.held_out else self
-
-    @cached_property
-    def _held_out(self) -> "Trials":
-        import pyarrow.compute as pc  # a mask from NumPy would import pandas
-
-        return Trials(self.cell, self.table.filter(pc.invert(self.table[CHOOSING])))
+        if not (signal.held_out or self.cell.labelled_at_random):
+            return self
+        if signal.held_out not in self._parts:
+            # A mask that NumPy hands to Arrow would import pandas.
+            bits = pa.py_buffer(np.packbits(self.judges(signal), bitorder="little"))
+            mask = pa.Array.from_buffers(pa.bool_(), len(self.table), [None, bits])
+            self._parts[signal.held_out] = Trials(self.cell, self.table.filter(mask))
+        return self._parts[signal.held_out]
 
     def sureness(self, signal: Signal) -> NDArray[np.float64]:
         """The signal's values, turned so that higher is surer."""

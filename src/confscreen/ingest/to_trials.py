@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from confscreen.core.cells import Cell
-from confscreen.core.items import Item, wording_hash
-from confscreen.core.trials import Column, Decider, Trials
+from confscreen.core.items import Item, plain_wording, wording_hash
+from confscreen.core.trials import COPIES, PASSAGE, Column, Decider, Trials
 from confscreen.grading.graders import grade
 from confscreen.grading.protocol import Grade
 from confscreen.reading.reply import joined_notes
@@ -82,12 +82,21 @@ def item_columns(items: Sequence[Item]) -> dict[str, Column]:
     first_ids = dict(zip(reversed(wordings), (item.id for item in reversed(items)), strict=True))
     if len(first_ids) < len(items):
         columns["cluster"] = [first_ids[wording] for wording in wordings]
+    if any(item.context for item in items):
+        columns[PASSAGE] = passage_keys([item.context for item in items])
+    if any(item.copies != 1 for item in items):
+        columns[COPIES] = [item.copies for item in items]
     for name in dict.fromkeys(name for item in items for name in item.columns):
         free = name
         while free in taken or free in columns:
             free = f"item_{free}"
         columns[free] = pa.array([item.columns.get(name) for item in items], pa.string())
     return columns
+
+
+def passage_keys(texts: Sequence[str | None]) -> pa.Array:
+    keys = {text: wording_hash(plain_wording(text)) for text in set(texts) if text}
+    return pa.array([keys.get(text or "") for text in texts], pa.string())
 
 
 def _answer_columns(given: Mapping[str, Column], answers: Answers) -> dict[str, Any]:

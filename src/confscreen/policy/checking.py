@@ -5,16 +5,18 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
 
-from confscreen.analysis.observations import number_items
+from confscreen.analysis.as_deployed import deployed_labels, deployed_values, rows_of
+from confscreen.analysis.fitted_signals import combine
 from confscreen.certify.recheck import Recheck, recheck
 from confscreen.config.items_and_imports import Import
 from confscreen.config.probes import Probe
 from confscreen.core.cells import Signal
-from confscreen.core.choosing_split import question_keys
+from confscreen.core.clusters import question_keys
 from confscreen.core.hidden_states import state_rows
 from confscreen.core.json_and_csv import read_record
-from confscreen.core.trials import CHOOSING, Decider, Trials
+from confscreen.core.trials import CHOOSING, COPIES, PASSAGE, Decider, Trials
 from confscreen.core.trials_file import read_trials
 from confscreen.errors import UserError
 from confscreen.grading.graders import GRADERS
@@ -23,8 +25,9 @@ from confscreen.ingest.results.columns.policy_decisions import POLICY_ID, VALUE
 from confscreen.ingest.results.groups import group_labels
 from confscreen.ingest.results.loading import load_results, own_trials
 from confscreen.policy.deciding import Policy
-from confscreen.policy.file_format import KEY_LENGTH, PolicyFile, SavedSignal
+from confscreen.policy.file_format import EDITED, PolicyFile, SavedSignal
 from confscreen.policy.from_study import fit_mark
+from confscreen.policy.own_rows import own_rows
 from confscreen.signals.combined import STATES
 from confscreen.stats.counts import Bools, Floats
 from confscreen.stats.terms import Kind
@@ -50,15 +53,34 @@ class Checked:
     result: Recheck
     model: str  # of the trials
     condition: str
-    unlabelled: int  # trials that the policy would answer, but that have no grade
-    learnt: int  # trials left out, because the policy was fitted on their questions
+    learnt: int  # rows left out, because they made the policy
 
 
-def check_policy(policy: Policy, options: Import) -> Checked:
+def check_policy(policy: Policy, files: Sequence[Import]) -> Checked:
+    saved = policy.saved
     if policy.threshold is None:
-        raise UserError(
-            f"The policy has no certified threshold, so no promise to check. {policy.other_risks}"
-        )
+        why = EDITED if saved.promise == EDITED else policy.other_risks
+        raise UserError(f"The policy has no certified threshold, so no promise to check. {why}")
+    tables, answers, learnt = [], [], 0
+    contents: dict[tuple[object, ...], Import] = {}
+    for options in files:
+        trials, values = _labelled_trials(policy, options)
+        content = (values.tobytes(), trials.numbers("correct").tobytes(), *question_keys(trials))
+        if contents.setdefault(content, options) is not options:
+            raise UserError(
+                f"{options.path} has the same rows as {contents[content].path}. Give one of them."
+            )
+        new = ~own_rows(saved, trials, values)
+        learnt += int(np.count_nonzero(~new))
+        answers.append(policy.answers(values)[new])
+        tables.append(_for_pooling(trials, options.path).filter(new))
+    cell = replace(trials.cell, labelled_at_random=files[0].unlabelled == "random")
+    rows = rows_of(Trials(cell, pa.concat_tables(tables)), np.where(np.concatenate(answers), 1, np.nan))
+    return Checked(recheck(rows, 1, risk=policy.risk, delta=policy.delta), cell.model, cell.condition, learnt)
+
+
+def _labelled_trials(policy: Policy, options: Import) -> tuple[Trials, Floats]:
+    """With the values of the policy's signal, which are NaN where there is no answer to give."""
     saved, source = policy.saved, open_source(options.path)
     own = own_trials(source)
     if own and not (options.confidence or options.uncertainty):
@@ -68,22 +90,26 @@ def check_policy(policy: Policy, options: Import) -> Checked:
         trials, values = Trials(trials.cell, trials.table.filter(ours)), values[ours]
     else:
         trials, values = _from_results_file(policy, options, source)
-    graded, answered = trials.numbers("correct"), policy.answers(values)
-    if trials.cell.origin is None:  # a study leaves ungraded only what is no whole answer, and is never given
-        answered &= ~np.isnan(graded)
-    if np.isnan(graded).all():
+    if np.isnan(trials.numbers("correct")).all():
         raise UserError(f"{source.name} has no labels. Fill in a column `correct`, or give gold answers.")
-    keys = set(saved.fit.fitted_on.split()) if saved.fit else set()
-    learnt = np.array([key[:KEY_LENGTH] in keys for key in question_keys(trials)], dtype=bool)
-    unlabelled = answered & np.isnan(graded) & ~learnt
-    item = number_items(trials.table["cluster"].to_pylist())
+    return trials, values
 
-    def tested(rows: Bools) -> Recheck:
-        return recheck(graded[rows] == 1, answered[rows], item[rows], risk=policy.risk, delta=policy.delta)
 
-    whole = tested(~learnt)  # coverage needs no labels, and would be too low without the unlabelled answers
-    result = replace(tested(~learnt & ~unlabelled), n=whole.n, coverage=whole.coverage)
-    return Checked(result, trials.cell.model, trials.cell.condition, int(unlabelled.sum()), int(learnt.sum()))
+def _for_pooling(trials: Trials, path: str) -> pa.Table:
+    """A question is one item in all files, but an id holds only in its own."""
+    names = trials.table.select(["question", "wording", "cluster"]).to_pydict().values()
+    items = [
+        key if question or wording else cluster and f"{path} {cluster}"
+        for key, question, wording, cluster in zip(question_keys(trials), *names, strict=True)
+    ]
+    return pa.table(
+        {
+            "cluster": pa.array(items, pa.string()),
+            "correct": pa.array(deployed_labels(trials)),
+            PASSAGE: trials.table[PASSAGE],
+            COPIES: trials.table[COPIES],
+        }
+    )
 
 
 def _check_asked_alike(saved: PolicyFile, trials: Trials, source: Source, model: str | None) -> None:
@@ -132,10 +158,11 @@ def _from_trials_file(saved: PolicyFile, trials: Trials, source: Source) -> tupl
     if fit is None:
         if signal.column not in trials.table.column_names or np.isnan(trials.numbers(signal.column)).all():
             raise UserError(f"{source.name} has no values of {signal.name}. Give trials that have.")
-        return trials, trials.numbers(signal.column)
+        return trials, deployed_values(trials, signal.column)
     if signal.column in trials.table.column_names and fit_mark(trials) == fit.trials:
-        held_out = Trials(trials.cell, trials.table.filter(trials.numbers(CHOOSING) == 0))
-        return held_out, held_out.numbers(signal.column)
+        if saved.rows is None:  # format 1 does not know its own rows
+            trials = Trials(trials.cell, trials.table.filter(trials.numbers(CHOOSING) == 0))
+        return trials, deployed_values(trials, signal.column)
     if fit.combination:
         needed = {*fit.combination.columns, *([STATES] if fit.combination.probe else [])}
         inputs = trials
@@ -143,12 +170,9 @@ def _from_trials_file(saved: PolicyFile, trials: Trials, source: Source) -> tupl
             beside = source.path.with_name(UNFITTED)
             inputs = read_trials(beside) if beside.is_file() else trials
         if needed <= set(inputs.table.column_names) and inputs.table["reply"] == trials.table["reply"]:
-            columns = {name: inputs.numbers(name) for name in fit.combination.columns}
             probe = fit.combination.probe
-            states = state_rows(inputs.table[STATES].to_pylist()) if probe else None
-            if states is None or (probe and states.shape[1] == len(probe.weights)):
-                absent = np.isnan(list(columns.values())).all(axis=0) | np.isnan(inputs.numbers("correct"))
-                return trials, np.where(absent, np.nan, fit.combination.probabilities(columns, states))
+            if not probe or state_rows(inputs.table[STATES][:1].to_pylist()).shape[1] == len(probe.weights):
+                return trials, combine(fit.combination, inputs)
     raise UserError(
         f"{source.name} lacks what the policy's `{signal.name}` is computed from. "
         "Put its questions to `confscreen ask --items`, and check the output of that."
@@ -187,7 +211,7 @@ def _from_results_file(policy: Policy, options: Import, source: Source) -> tuple
     values = {}
     for theirs, ours in zip(signals, wanted, strict=True):
         _check_units(theirs, ours, source, f"Give --scale {ours.scale} if they are the same.")
-        values[ours.column] = trials.numbers(theirs.column)
+        values[ours.column] = deployed_values(trials, theirs.column)
     if wanted != [own]:
         return trials, policy.combine(values)
     return trials, _unrounded(values[own.column], policy) if table.find(POLICY_ID) else values[own.column]

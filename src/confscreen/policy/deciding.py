@@ -10,7 +10,9 @@ from typing import Any, Self
 import numpy as np
 
 from confscreen.analysis.fitted_signals import combined_for
+from confscreen.certify.promise import promise_sentence
 from confscreen.core.items import Item
+from confscreen.core.units import PERCENT
 from confscreen.errors import UserError
 from confscreen.ingest.replies.to_trials import Measurement
 from confscreen.policy.asking import Access, Answerer, as_table, items_to_ask
@@ -66,7 +68,7 @@ class Policy:
 
     @property
     def coverage(self) -> float:
-        """The share of the study's held-out items that were answered."""
+        """The share that it answers of the rows that certified it."""
         return self._offer.coverage if self._offer else 0.0
 
     @property
@@ -79,9 +81,7 @@ class Policy:
 
     @property
     def promise(self) -> str | None:
-        if self._offer is None:
-            return None
-        return f"at most {100 * self.risk:g}% of answers wrong, with {100 * (1 - self.delta):g}% confidence"
+        return promise_sentence(self.risk, self.delta, self.saved.basis) if self._offer else None
 
     @property
     def other_risks(self) -> str:
@@ -121,18 +121,25 @@ class Policy:
                     decision = replace(decision, reason="the reply has no whole answer")
                 yield item, decision
 
-    def decide(self, value: float | str | Mapping[str, Any] | None) -> Decision:
+    def decide(self, value: float | str | Mapping[str, Any] | None, *, fitted: bool = False) -> Decision:
         """For a value of the signal, in the threshold's units.
 
-        Where `combined` was fitted on a file's columns, a mapping of those columns gives its value.
+        A policy on `combined` takes a mapping of the columns that it was fitted on. It takes a bare number
+        only with `fitted=True`, which says that the number is a value of `combined` itself.
         """
-        if not isinstance(value, Mapping):
-            return self._decision(_on_column_scale(self.saved.signal, value))
         fit = self.saved.fit
+        if not isinstance(value, Mapping):
+            if fit and value is not None and not fitted:
+                names = listed(signal.file_column or signal.name for signal in fit.inputs)
+                remedy = f"Give a dict with {names}" if names else "Put the question to `ask`"
+                raise UserError(
+                    f"This policy decides on {self.saved.signal.name}, which is fitted, and not on a bare "
+                    f"confidence. {remedy}; or, if the number is that fitted value, add fitted=True."
+                )
+            return self._decision(_on_column_scale(self.saved.signal, value))
         if not (fit and fit.inputs):
-            raise UserError(
-                f"This policy decides on one value, that of {self.saved.signal.name}. Give it alone."
-            )
+            remedy = "Put the question to `ask`" if fit else "Give it alone"
+            raise UserError(f"This policy decides on one value, that of {self.saved.signal.name}. {remedy}.")
         inputs = {}
         for signal in fit.inputs:
             name = next((n for n in (signal.file_column, signal.name) if n and n in value), None)
@@ -144,7 +151,7 @@ class Policy:
         return self._decision(float(self.combine(inputs)[0]))
 
     def combine(self, inputs: Mapping[str, np.ndarray]) -> np.ndarray:
-        """`combined` from an imported file's signals, by column. NaN where all are missing."""
+        """`combined` from an imported file's signals, by column. NaN where too much is missing."""
         assert self.saved.fit and self.saved.fit.combination
         absent = np.isnan(list(inputs.values())).all(axis=0)
         return np.where(absent, nan, self.saved.fit.combination.probabilities(inputs, None))
@@ -191,7 +198,8 @@ class Policy:
 
     def _decision(self, value: float) -> Decision:
         if isnan(value):
-            return Decision(None, True, None, None, "the signal has no value")
+            reason = "an input of the signal is missing" if self.saved.fit else "the signal has no value"
+            return Decision(None, True, None, None, reason)
         saved, values = self.saved, np.array([value])
         answered = bool(self.answers(values)[0])
         if self.threshold is None:
@@ -207,8 +215,14 @@ class Policy:
 def _on_column_scale(signal: SavedSignal, value: Any) -> float:
     """Read as a file's cell is, so that a value off the scale is refused."""
     try:
-        return float(read_confidence([value], signal.scale).values[0])
+        read = float(read_confidence([value], signal.scale).values[0])
     except UserError:
         raise UserError(
             f"{value!r:.60} is no value of {signal.name} ({signal.units.description}). Give one on it."
         ) from None
+    if signal.units == PERCENT and 0 < read < 0.01 and "%" not in str(value):
+        raise UserError(
+            f"{signal.name} is a percent, and {value!r:.60} looks like a probability. "
+            f"Give {1e4 * read:g}, or '{100 * read:g}%' if it really is so low."
+        )
+    return read

@@ -1,11 +1,13 @@
 """A policy as plain data. Users store these files, so each format must open in every later release."""
 
 import json
+import logging
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, FiniteFloat, ValidationError, field_validator, model_validator
 
+from confscreen.certify.promise import Basis
 from confscreen.config.models import Model
 from confscreen.config.probes import Probe
 from confscreen.config.section import Section, first_problem
@@ -15,13 +17,15 @@ from confscreen.core.files import write_text
 from confscreen.core.model_roles import Role
 from confscreen.core.replies import Content, digest
 from confscreen.core.units import Units, units_named
-from confscreen.errors import UserError
+from confscreen.errors import UserError, one_line
 from confscreen.stats.fitted_curves import Combination, Curve, Term
 
-POLICY_FORMAT = 1
-MAX_POLICY_BYTES = 32 * 2**20
-KEY_LENGTH = 10  # of a question's key in `fitted_on`
+POLICY_FORMAT = 2
+MAX_POLICY_BYTES = 64 * 2**20
+EDITED = "The policy's file was edited, so it promises nothing. Copy it from its study again."
 UNSEEN_IN_PROMPT = {"thinking", "thinking_budget", "request"}  # a model's settings that change its replies
+
+log = logging.getLogger(__name__)
 
 
 class SavedSignal(Section):
@@ -60,7 +64,16 @@ class SavedFit(Section):
     combination: Combination | None  # None where a trials file gave the values alone
     inputs: tuple[SavedSignal, ...] = ()  # those that an imported file held
     trials: str  # a hash by which the trials file that holds this fit's values is known
-    fitted_on: str = ""  # where it could have learnt questions by heart, their keys, with spaces between
+    fitted_on: str = ""  # in format 1, the keys of questions that it could have learnt by heart
+
+
+class OwnRows(Section):
+    """Short hashes of the labelled rows that made the policy."""
+
+    questions: str = ""
+    right_ids: str = ""
+    wrong_ids: str = ""
+    content: str = ""  # of all their values and labels
 
 
 class Prompting(Section):
@@ -83,7 +96,7 @@ class Prompting(Section):
 
 
 class PolicyFile(Section):
-    confscreen_policy: Literal[1]
+    confscreen_policy: Literal[1, 2]
     model: str
     condition: str
     group: dict[str, str] = Field(default_factory=dict)
@@ -98,6 +111,8 @@ class PolicyFile(Section):
     calibration: Curve | None = None
     prompting: Prompting | None = None  # None for an imported file
     fit: SavedFit | None = None
+    basis: Basis = Basis()
+    rows: OwnRows | None = None  # format 1 has none
 
     @model_validator(mode="after")
     def _has_whole_curves(self) -> Self:
@@ -124,10 +139,11 @@ class PolicyFile(Section):
 
 def write_policy(policy: PolicyFile, path: Path) -> None:
     """One line for each part, so that the promise can be read without scrolling past the fit."""
-    parts = policy.model_dump(mode="json")
+    parts: dict[str, Any] = policy.model_dump(mode="json") | {"confscreen_policy": POLICY_FORMAT}
     if policy.prompting:
         # Left out, a setting of a later release cannot stop this one's files from opening elsewhere.
         parts["prompting"]["model"] = policy.prompting.model.model_dump(mode="json", exclude_defaults=True)
+    parts["seal"] = _seal(parts)
     lines = (f' "{name}": {json.dumps(part, allow_nan=False)}' for name, part in parts.items())
     write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
@@ -149,11 +165,21 @@ def read_policy(path: Path) -> PolicyFile:
         raise UserError(f"{path} is not a policy, or is damaged. {remedy}") from None
     if version > POLICY_FORMAT:
         raise UserError(f"{path} was written by a newer confscreen. Upgrade confscreen to read it.")
+    seal = parts.pop("seal", None)
     try:
-        return PolicyFile.model_validate(parts)
+        policy = PolicyFile.model_validate(parts)
     except ValidationError as error:
         problem = first_problem(error).rstrip(".")
         raise UserError(f"{path} is damaged ({problem}). Copy it from its study again.") from None
+    if seal == _seal(parts) or (version == 1 and not (seal or policy.rows)):
+        return policy
+    log.warning("%s: %s", one_line(str(path)), EDITED)
+    return policy.model_copy(update={"menu": (), "promise": EDITED})
+
+
+def _seal(parts: dict[str, Any]) -> str:
+    """A hash of the content, which laying the file out anew does not change. It is no signature."""
+    return digest(json.loads(json.dumps(parts), parse_int=float))[:16]
 
 
 def _finite(text: str) -> float:

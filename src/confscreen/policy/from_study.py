@@ -6,21 +6,21 @@ from pathlib import Path
 
 import numpy as np
 
+from confscreen.analysis.as_deployed import deployed_values
 from confscreen.analysis.choosing.best_signal import Recommendation, rival_sets, system_name
 from confscreen.analysis.fitted_signals import calibrate
 from confscreen.analysis.results import SignalResult
+from confscreen.certify.promise import Basis
 from confscreen.config.models import Model
 from confscreen.config.probes import ProbeNeeds
 from confscreen.config.settings import Settings
 from confscreen.config.study import Labels
 from confscreen.core.cells import Signal
-from confscreen.core.choosing_split import question_keys
 from confscreen.core.items import read_items
 from confscreen.core.placeholders import placeholder_key
 from confscreen.core.replies import digest
 from confscreen.core.trials import CHOOSING, Trials
 from confscreen.policy.file_format import (
-    KEY_LENGTH,
     Offer,
     PolicyFile,
     Prompting,
@@ -28,9 +28,10 @@ from confscreen.policy.file_format import (
     SavedSignal,
     write_policy,
 )
+from confscreen.policy.own_rows import mark_rows
 from confscreen.signals.combined import COMBINED
 
-STOPPED = "No threshold is offered, because the signal gets stop on the held-out items."
+STOPPED = "No threshold is offered, because the signal gets stop."
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def _drafted(
     menu, is_combined = advice.menu, best.signal.column == COMBINED
     offers = [(row.risk, row.threshold, row.coverage) for row in (menu.offers if menu else ())]
     return PolicyFile(
-        confscreen_policy=1,
+        confscreen_policy=2,
         model=advice.model,
         condition=best.cell.condition,
         group=advice.group,
@@ -79,12 +80,14 @@ def _drafted(
         promise=menu.reason if menu else STOPPED,
         risk=settings.risk,
         delta=settings.delta,
-        held_out_items=advice.selection.n_held_out,
+        held_out_items=menu.asked.n if menu else advice.selection.n_held_out,
         menu=tuple(Offer(risk=r, threshold=t, coverage=c) for r, t, c in offers if t is not None),
         signal=_saved(best.signal),
-        calibration=None if is_combined else calibrate(best.all_trials, best.signal, settings.seed),
+        calibration=None if is_combined else calibrate(best.all_trials, best.signal),
         prompting=_prompting(best, setup, settings.seed) if setup else None,
         fit=_fit(best) if is_combined else None,
+        basis=menu.asked.basis if menu else Basis(),
+        rows=mark_rows(best.all_trials, deployed_values(best.all_trials, best.signal.column)),
     )
 
 
@@ -102,13 +105,10 @@ def _saved(signal: Signal) -> SavedSignal:
 def _fit(result: SignalResult) -> SavedFit:
     trials, combination = result.all_trials, result.fit.combination
     signals = [s for s in trials.cell.signals if combination and s.column in combination.columns]
-    learnt = np.array(question_keys(trials))[trials.numbers(CHOOSING) == 1]
-    keys = {key[:KEY_LENGTH] for key in learnt} if combination and combination.probe else ()
     return SavedFit(
         combination=combination,
         inputs=tuple(map(_saved, signals)) if trials.cell.origin else (),
         trials=fit_mark(trials),
-        fitted_on=" ".join(sorted(keys)),
     )
 
 

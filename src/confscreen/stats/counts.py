@@ -4,7 +4,7 @@ Every statistic starts here, which is why none depends on the order of the rows.
 `right` and `wrong` arrays treat the last axis as the values, so that they serve many draws at once.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -129,6 +129,13 @@ def fingerprints(item: Ints, cell: Ints) -> NDArray[np.uint64]:
     sums = np.zeros(item.max() + 1, dtype=np.uint64)
     np.add.at(sums, item, marks[cell])
     return sums
+
+
+def number_items(ids: Sequence[str | None]) -> Ints:
+    """A number for each trial's item. A trial with no id is an item of its own."""
+    numbers: dict[str | int, int] = {}
+    keys = (row if name is None else name for row, name in enumerate(ids))
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.int64)
 
 
 def count_items(item: Ints) -> int:

@@ -18,7 +18,10 @@ class Term:
     if_missing: float
 
     def of(self, values: Floats) -> Floats:
-        return np.where(np.isnan(values), self.if_missing, np.interp(values, self.knots, self.log_odds))
+        # Exactly 0 is what a fit gives where it never saw the input missing, and then nothing is known.
+        return np.where(
+            np.isnan(values), self.if_missing or np.nan, np.interp(values, self.knots, self.log_odds)
+        )
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,10 @@ class Combination:
         return tuple(self.terms)
 
     def probabilities(self, inputs: Mapping[str, Floats], states: NDArray[np.floating] | None) -> Floats:
-        """A missing input is NaN. `states` has a row for each trial, and is needed where there is a probe."""
+        """A missing input is NaN, and so is the result if the fit never saw it missing.
+
+        `states` has a row for each trial, and is needed where there is a probe.
+        """
         parts = [term.of(inputs[column]) for column, term in self.terms.items()]
         if self.probe:
             assert states is not None
@@ -62,4 +68,5 @@ class Combination:
 
 
 def logistic(log_odds: Floats) -> Floats:
-    return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))

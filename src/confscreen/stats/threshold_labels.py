@@ -15,6 +15,7 @@ class Wording:
 
     as_stated: Callable[[Floats], Floats] = np.asarray
     lower_is_surer: bool = False  # the values were negated
+    unit: str = "item"  # what the independent things are called
 
     def turned(self, sureness: float) -> float:
         """In the signal's own direction."""

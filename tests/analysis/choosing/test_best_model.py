@@ -14,7 +14,7 @@ from confscreen.analysis.choosing.best_signal import recommend
 from confscreen.analysis.results import analyse_cell
 from confscreen.analysis.weak_groups import failing_groups
 from confscreen.config.settings import Settings
-from confscreen.core.choosing_split import choosing_rows
+from confscreen.core.clusters import choosing_rows
 from confscreen.core.trials import Trials
 
 SETTINGS = Settings(resamples=100, splits=1)
@@ -73,7 +73,7 @@ def test_a_failing_group_is_named_in_any_units_and_spelling(tmp_path, column, hi
     correct = rng.random(2000) > np.where(sure, np.where(in_law, 0.3, 0.02), 0.7)
     frame = pd.DataFrame({"Subject": subject, "correct": correct, column: np.where(sure, high, low)})
     (result,) = analyse_cell(*load_as(tmp_path, frame, **options), SETTINGS, stability=False)
-    (group,) = failing_groups(result, result.gated.abstention)
+    (group,) = failing_groups(result, result.abstention)
     answered = correct[sure & in_law]
     assert (group.value, group.answered, group.error) == (
         "Law",
@@ -85,7 +85,7 @@ def test_a_failing_group_is_named_in_any_units_and_spelling(tmp_path, column, hi
 def test_groups_at_the_limit_are_named_as_exact_tests_name_them_and_seldom():
     rng = np.random.default_rng(3)
     (result,) = model("m", np.ones(N, dtype=bool) & (np.arange(N) > 200), rng)
-    rule, domain = replace(result.gated.abstention, threshold=0.9), np.arange(N) % 4
+    rule, domain = replace(result.abstention, threshold=0.9), np.arange(N) % 4
     alarms = 0
     for _ in range(200):
         correct = rng.random(N) > 0.1
@@ -101,5 +101,5 @@ def test_groups_at_the_limit_are_named_as_exact_tests_name_them_and_seldom():
 def test_the_atlas_hides_a_domain_behind_a_pooled_promise(tmp_path, shared_data):
     frame = pd.read_csv(shared_data / "atlas/trials.csv")
     (result,) = analyse_cell(*load_as(tmp_path, frame[frame.model == "GPT-5.4"]), SETTINGS, stability=False)
-    (group,) = failing_groups(result, result.gated.abstention)
+    (group,) = failing_groups(result, result.abstention)
     assert (group.value, round(group.error, 2)) == ("formal_reasoning", 0.15)

@@ -1,21 +1,24 @@
-"""The best model for each set or group of items. The items that certify its threshold have no say in it."""
+"""The best model for each set or group of items, and what picking it costs its promise."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from confscreen.analysis.choosing.best_signal import Recommendation, rival_sets, system_name, systems
+from confscreen.analysis.as_deployed import deployed_rows
+from confscreen.analysis.choosing.best_signal import Recommendation, rival_sets, system_name
 from confscreen.analysis.item_matching import item_families
 from confscreen.analysis.results import SignalResult
-from confscreen.analysis.weak_groups import WeakGroup, failing_groups
-from confscreen.certify.abstention import Abstention
-from confscreen.certify.answering import Answerable, binomial_cdf
+from confscreen.analysis.weak_groups import WeakGroup, failing_groups, least_sureness
+from confscreen.certify.promise import Abstention
+from confscreen.certify.rows import Rows
+from confscreen.certify.sequence import binomial_cdf
+from confscreen.certify.thresholds import risk_after_pick
 from confscreen.config.settings import Settings
 from confscreen.stats.counts import Floats
 
 CURVE_POINTS = 200
-FEWEST_DRAWN = 10  # answered items, below which an error rate is mostly noise
+FEWEST_DRAWN = 10  # answers, below which an error rate is mostly noise
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,9 @@ class Contender:
 
     advice: Recommendation
     result: SignalResult
-    coverage: Floats  # with `error`, the risk–coverage curve of the held-out items; empty after a `stop`
+    stated: SignalResult | None  # the confidence that the model states, under that prompt if it does there
+    rows: Rows  # those that certify
+    coverage: Floats  # with `error`, their risk–coverage curve; empty after a `stop`
     error: Floats
     weak: tuple[WeakGroup, ...]  # where the promise clearly fails
 
@@ -36,61 +41,78 @@ class Contender:
 
 @dataclass(frozen=True)
 class Contest:
-    """The models that were given the same items, the best on the choosing items first."""
+    """The models that were given the same items, the best first."""
 
     contenders: tuple[Contender, ...]
+    picked_apart: bool  # on rows that certify nothing, so that the pick costs the promise nothing
 
     @property
     def best(self) -> Contender:
         return self.contenders[0]
 
+    def risk_of(self, offer: Abstention) -> float:
+        """What can be promised of one of the best model's thresholds, given that it was picked."""
+        menu = self.best.advice.menu
+        assert menu
+        if self.picked_apart or len(self.contenders) == 1:
+            return offer.risk
+        limit = least_sureness(self.best.result.signal, offer)
+        return risk_after_pick(self.best.rows, limit, offer, len(self.contenders) * menu.tests)
+
 
 def hold_contests(
     results: Sequence[SignalResult], recommendations: Sequence[Recommendation], settings: Settings
 ) -> list[Contest]:
-    """No runner-up takes the place of a best model that then fails, so the pick costs its promise nothing."""
-    entries = [
-        _enter(advice, own, settings)
-        for advice, own in zip(recommendations, rival_sets(results), strict=True)
-    ]
-    families: dict[int, list[tuple[tuple[bool, float, float], Contender]]] = {}
-    for family, entry in zip(item_families([c.result for _, c in entries]), entries, strict=True):
+    entries = [_enter(advice, own) for advice, own in zip(recommendations, rival_sets(results), strict=True)]
+    families: dict[int, list[Contender]] = {}
+    for family, entry in zip(item_families([entry.result for entry in entries]), entries, strict=True):
         families.setdefault(family, []).append(entry)
-    return [
-        Contest(tuple(c for _, c in sorted(own, key=lambda entry: (entry[0], entry[1].advice.model))))
-        for own in families.values()
-    ]
+    return [_contest(own, settings) for own in families.values()]
 
 
-def _enter(
-    advice: Recommendation, own: list[SignalResult], settings: Settings
-) -> tuple[tuple[bool, float, float], Contender]:
-    """With its standing on the choosing items, where lower is better."""
-    candidates, in_choice = systems(own, settings)
-    system, result = candidates[advice.best], next(r for r in own if system_name(r) == advice.best)
-    standing = (
-        advice.selection.chosen is None,
-        -_foreseen_coverage(system.answerable(in_choice), settings),
-        float(np.nan_to_num(advice.selection.signals[0].choice_risk, nan=1)),
+def _contest(contenders: list[Contender], settings: Settings) -> Contest:
+    """Where every model has choosing items, they pick, and no runner-up takes the place of one that fails."""
+    apart = all(own.result.choosing is not None for own in contenders)
+
+    def standing(own: Contender) -> tuple[bool, float, float, str]:
+        selection = own.advice.selection
+        coverage = (
+            _foreseen_coverage(own.result, settings) if apart else own.promise.coverage if own.promise else 0
+        )
+        excluded = selection.chosen is None and (apart or not own.promise)
+        return (
+            excluded,
+            -coverage,
+            float(np.nan_to_num(selection.signals[0].choice_risk, nan=1)),
+            own.advice.model,
+        )
+
+    return Contest(tuple(sorted(contenders, key=standing)), apart)
+
+
+def _enter(advice: Recommendation, own: list[SignalResult]) -> Contender:
+    result = next(r for r in own if system_name(r) == advice.best)
+    stated = sorted(
+        (r for r in own if r.signal.stated), key=lambda r: r.cell.condition != result.cell.condition
     )
-    curve = _curve(system.answerable(~in_choice)) if advice.menu else (np.zeros(0), np.zeros(0))
-    return standing, Contender(advice, result, *curve, failing_groups(result, _promise(advice)))
+    rows = deployed_rows(result.all_trials, result.signal)
+    rows = rows if result.choosing is None else rows.part(~result.choosing)
+    seen = rows.answered if advice.menu else rows.answered[:0]
+    seen = seen[seen.tested >= FEWEST_DRAWN]
+    seen = seen[:: -max(1, len(seen) // CURVE_POINTS)][::-1]
+    curve = seen.rows / max(rows.n, 1), seen.wrong / seen.tested
+    return Contender(
+        advice, result, next(iter(stated), None), rows, *curve, failing_groups(result, _promise(advice))
+    )
 
 
 def _promise(advice: Recommendation) -> Abstention | None:
     return advice.menu.asked if advice.menu and advice.menu.asked.threshold is not None else None
 
 
-def _foreseen_coverage(choosing: Answerable, settings: Settings) -> float:
-    """The most that a threshold answers with an error rate clearly within the risk."""
-    seen = choosing.at(np.unique(choosing.sureness)[::-1])
-    answered, errors = seen.whole
-    passes = binomial_cdf(errors, answered, settings.risk) <= settings.delta
-    return float(seen.items[passes].max() / choosing.n_items) if passes.any() else 0
-
-
-def _curve(held_out: Answerable) -> tuple[Floats, Floats]:
-    seen = held_out.at(np.unique(held_out.sureness)[::-1])
-    drawn = np.flatnonzero(seen.items >= FEWEST_DRAWN)
-    drawn = drawn[:: -max(1, len(drawn) // CURVE_POINTS)][::-1]
-    return seen.items[drawn] / max(held_out.n_items, 1), seen.wrong[drawn] / seen.items[drawn]
+def _foreseen_coverage(result: SignalResult, settings: Settings) -> float:
+    """The most of the choosing rows that a threshold answers with an error rate clearly within the risk."""
+    assert result.choosing is not None
+    choosing = deployed_rows(result.all_trials, result.signal).part(result.choosing)
+    passes = binomial_cdf(*choosing.answered.worth, settings.risk) <= settings.delta
+    return float(choosing.answered.rows[passes].max() / choosing.n) if passes.any() else 0

@@ -1,4 +1,4 @@
-"""Which of a model's systems to use. It is chosen on some items, and reported and certified on the others."""
+"""Which of a model's systems to use. Any choice is made on some items, and reported on the others."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -8,21 +8,18 @@ from math import nan
 import numpy as np
 
 from confscreen.analysis.cell_statistics import signal_cut
-from confscreen.analysis.choosing.signal_ranking import Candidate, Selection, choose_signal
+from confscreen.analysis.choosing.signal_ranking import Candidate, Selection, choose_signal, rank_signals
 from confscreen.analysis.comparisons import PAIRED_RESAMPLES
-from confscreen.analysis.item_matching import align, item_families, shared_items
+from confscreen.analysis.item_matching import align, choosing_items, item_families, shared_items
 from confscreen.analysis.results import SignalResult, distinct_signals
-from confscreen.certify.abstention import Abstention
-from confscreen.certify.menu import Menu, certify_menu
+from confscreen.certify.promise import Abstention, Menu
 from confscreen.config.settings import Settings
 from confscreen.config.study import folder_name
 from confscreen.core.cells import Cell
-from confscreen.core.choosing_split import choosing_rows, question_keys
+from confscreen.core.clusters import choosing_rows
 from confscreen.core.json_and_csv import Row
 from confscreen.core.replies import digest
-from confscreen.core.trials import Trials
 from confscreen.stats.counts import Bools, Ints
-from confscreen.stats.terms import Verdict
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,7 @@ class Recommendation:
     signals: dict[str, tuple[str, str]]  # each candidate's condition and signal
     tokens: dict[str, float]  # per item, prompts and replies together
     scale: str | None  # of the best system's signal, and so of its thresholds
-    menu: Menu | None  # of the best system, from the held-out items; None if it gets `stop` on them
+    menu: Menu | None  # of the best system
     policy: str  # the policy's file in results/policies
 
     @property
@@ -43,8 +40,9 @@ class Recommendation:
 
     @property
     def abstention(self) -> Abstention | None:
-        """The recommended system's threshold at the asked risk."""
-        return self.menu.asked if self.menu and self.selection.recommended else None
+        """The policy's threshold at the asked risk."""
+        asked = self.menu and self.menu.asked
+        return asked if asked and (self.selection.recommended or asked.threshold is not None) else None
 
     def rows(self) -> list[Row]:
         return [
@@ -87,8 +85,11 @@ def rival_sets(results: Sequence[SignalResult]) -> list[list[SignalResult]]:
     return [distinct_signals(own) for own in rivals.values()]
 
 
-def systems(results: Sequence[SignalResult], settings: Settings) -> tuple[dict[str, Candidate], Bools]:
-    """Rivals by name and lined up by item, and which items are for choosing."""
+def systems(
+    results: Sequence[SignalResult], settings: Settings
+) -> tuple[dict[str, Candidate], Bools, list[Ints]]:
+    """Rivals by name and lined up by item, which items are for choosing, and each trial's item."""
+    has_choice = len(results) > 1 or results[0].signal.held_out
     # Choosing needs a fitted signal's cross-validated values too, which its own statistics leave out.
     results = [replace(result, signal=replace(result.signal, held_out=False)) for result in results]
     ids, owners = shared_items(results)
@@ -96,26 +97,25 @@ def systems(results: Sequence[SignalResult], settings: Settings) -> tuple[dict[s
         system_name(result): replace(own, cut=signal_cut(result.signal, settings), cost=token_cost(result))
         for result, own in zip(results, align(results, len(ids), owners), strict=True)
     }
-    cells = {id(result.trials): (result.trials, own) for result, own in zip(results, owners, strict=True)}
-    return candidates, _choosing_items(list(cells.values()), len(ids), settings.seed)
+    return candidates, choosing_items(results, owners, len(ids), settings.seed) & has_choice, owners
 
 
-def _choosing_items(cells: list[tuple[Trials, Ints]], n_items: int, seed: int) -> Bools:
-    """Cells agree unless they name or cluster an item differently. What any was fitted on is not held out."""
-    choosing, placed = np.zeros(n_items, dtype=bool), np.zeros(n_items, dtype=bool)
-    for trials, owners in cells:
-        sides = choosing_rows(trials, seed)
-        items, firsts = np.unique(owners[order := np.argsort(question_keys(trials))], return_index=True)
-        choosing[items] |= sides[order[firsts]] & ~placed[items]
-        placed[items] = True
-        if any(signal.held_out for signal in trials.cell.signals):
-            choosing[owners[sides]] = True
-    return choosing
+def chosen_rows(rivals: Sequence[SignalResult], settings: Settings) -> tuple[SignalResult, Bools]:
+    """The best of them, and which of its trials had a part in that choice."""
+    candidates, in_choice, owners = systems(rivals, settings)
+    in_part = in_choice if in_choice.any() else ~in_choice
+    place = list(candidates).index(
+        rank_signals(candidates, in_part, settings.protocol, settings.seed).order[0]
+    )
+    best = rivals[place]
+    rows = choosing_rows(best.all_trials, settings.seed)
+    rows[best.all_trials.judges(replace(best.signal, held_out=False))] = in_part[owners[place]]
+    return best, rows
 
 
 def _recommend(results: list[SignalResult], file: str, settings: Settings) -> Recommendation:
     named = {system_name(result): result for result in results}
-    candidates, in_choice = systems(results, settings)
+    candidates, in_choice, _ = systems(results, settings)
     selection = choose_signal(
         candidates,
         in_choice,
@@ -123,24 +123,15 @@ def _recommend(results: list[SignalResult], file: str, settings: Settings) -> Re
         n_resamples=min(settings.resamples, PAIRED_RESAMPLES),
         rng=settings.seed,
     )
-    best, menu = selection.signals[0], None
-    if best.held_out_verdict is not Verdict.STOP:
-        winner = candidates[best.name]
-        menu = certify_menu(
-            winner.answerable(in_choice),
-            winner.answerable(~in_choice),
-            risk=settings.risk,
-            delta=settings.delta,
-            wording=winner.wording,
-        )
+    best = named[selection.signals[0].name]
     return Recommendation(
         model=results[0].cell.model,
         group=results[0].cell.group,
         selection=selection,
         signals={name: (result.cell.condition, result.signal.name) for name, result in named.items()},
         tokens={name: candidate.cost for name, candidate in candidates.items()},
-        scale=named[best.name].signal.format,
-        menu=menu,
+        scale=best.signal.format,
+        menu=best.menu,
         policy=file,
     )
 

@@ -6,7 +6,6 @@ from math import nan
 
 import numpy as np
 
-from confscreen.certify.answering import Answerable
 from confscreen.stats.counts import Bools, Counts, Floats, Ints, Seed
 from confscreen.stats.metrics.auroc import Auroc, auroc2_difference
 from confscreen.stats.metrics.mean_risk import SystemRisk, told_apart
@@ -54,9 +53,6 @@ class Candidate:
         rows = items[self.owners]
         return self.correct[rows], self.confidence[rows], self.owners[rows]
 
-    def answerable(self, items: Bools) -> Answerable:
-        return Answerable.of(*self.part(items))
-
     def minus(self, other: "Candidate", items: Bools, *, n_resamples: int, rng: Seed) -> Estimate:
         """The paired difference in AUROC2, on those of `items` that both can use."""
         shared = items & self.usable_items & other.usable_items
@@ -93,6 +89,35 @@ class Selection:
     signals: tuple[RankedSignal, ...]  # the chosen one, the rest by `choice_risk`, then the excluded
 
 
+@dataclass(frozen=True)
+class Ranking:
+    """All by the choice part alone."""
+
+    order: list[str]  # the chosen one, the rest by risk, then the excluded
+    chosen: str | None
+    eligible: list[str]
+    rulings: dict[str, Ruling]
+    risks: dict[str, float]
+    excluded: dict[str, str | None]
+
+
+def rank_signals(
+    candidates: Mapping[str, Candidate], in_choice_part: Bools, protocol: Protocol, rng: Seed
+) -> Ranking:
+    def ruled(signal: Candidate) -> Ruling:
+        counts = Counts.of(*signal.trials(in_choice_part))
+        return rule_on(counts, signal.kind, protocol, signal.cut, rough_p=True)
+
+    choice = {name: ruled(candidates[name]) for name in sorted(candidates)}
+    excluded = {name: _why_excluded(candidates[name], in_choice_part, choice[name]) for name in choice}
+    risks = {name: SystemRisk(*candidates[name].part(in_choice_part)) for name in choice}
+    order = sorted(choice, key=lambda name: (excluded[name] is not None, risks[name].value))
+    eligible = [name for name in order if excluded[name] is None]
+    chosen = _cheapest_of_the_best(eligible, candidates, choice, risks, rng) if eligible else None
+    order.sort(key=lambda name: name != chosen)
+    return Ranking(order, chosen, eligible, choice, {name: risks[name].value for name in risks}, excluded)
+
+
 def choose_signal(
     candidates: Mapping[str, Candidate],
     in_choice_part: Bools,
@@ -103,12 +128,13 @@ def choose_signal(
 ) -> Selection:
     """Choose on one part alone. Recommend the choice if it gets `interpret` on both parts.
 
+    With one candidate that was not fitted there is no choice, and the choice part is empty.
     No runner-up is tried, so noise is recommended in at most 2.5% of runs, however many signals there are.
     """
 
-    def ruled(signal: Candidate) -> Ruling:
-        counts = Counts.of(*signal.trials(in_choice_part))
-        return rule_on(counts, signal.kind, protocol, signal.cut, rough_p=True)
+    in_choice = in_choice_part if in_choice_part.any() else ~in_choice_part
+    ranking = rank_signals(candidates, in_choice, protocol, rng)
+    order, chosen, choice = ranking.order, ranking.chosen, ranking.rulings
 
     def screened(signal: Candidate) -> ScreenResult:
         return screen(
@@ -121,13 +147,6 @@ def choose_signal(
             rng=rng,
         )
 
-    choice = {name: ruled(candidates[name]) for name in sorted(candidates)}
-    excluded = {name: _why_excluded(candidates[name], in_choice_part, choice[name]) for name in choice}
-    risks = {name: SystemRisk(*candidates[name].part(in_choice_part)) for name in choice}
-    order = sorted(choice, key=lambda name: (excluded[name] is not None, risks[name].value))
-    eligible = [name for name in order if excluded[name] is None]
-    chosen = _cheapest_of_the_best(eligible, candidates, choice, risks, rng) if eligible else None
-    order.sort(key=lambda name: name != chosen)
     held_out = {name: screened(candidates[name]) for name in order}
 
     def difference(name: str) -> Estimate:
@@ -140,24 +159,25 @@ def choose_signal(
             name=name,
             usable_share=_mean(candidates[name].usable),
             accuracy=_mean(candidates[name].correct),
-            choice_risk=risks[name].value,
+            choice_risk=ranking.risks[name],
             held_out_risk=SystemRisk(*candidates[name].part(~in_choice_part)).value,
             choice_auroc2=choice[name].auroc2,
             choice_verdict=choice[name].verdict,
             held_out_auroc2=held_out[name].auroc2,
             held_out_verdict=held_out[name].verdict,
             difference=difference(name),
-            excluded=excluded[name],
+            excluded=ranking.excluded[name],
         )
         for name in order
     )
     n_choice = int(in_choice_part.sum())
     confirmed = chosen and choice[chosen].verdict == held_out[chosen].verdict == Verdict.INTERPRET
-    reason = (
-        _none_chosen(signals, n_choice)
-        if chosen is None
-        else _report(chosen, eligible, choice[chosen], held_out[chosen])
-    )
+    if not n_choice and len(order) == 1:
+        reason = _only(order[0], held_out[order[0]], confirmed=bool(confirmed))
+    elif chosen is None:
+        reason = _none_chosen(signals, n_choice)
+    else:
+        reason = _report(chosen, ranking.eligible, choice[chosen], held_out[chosen])
     return Selection(
         recommended=chosen if confirmed else None,
         chosen=chosen,
@@ -204,6 +224,14 @@ def _cheapest_of_the_best(
         ):
             chosen = name
     return chosen
+
+
+def _only(name: str, screened: ScreenResult, *, confirmed: bool) -> str:
+    if confirmed:
+        return (
+            f"Use {name}. It is the only candidate, and passed the screen on all {screened.n_items:,} items."
+        )
+    return f"No signal is recommended: {name} gets {screened.verdict}. {screened.reason}"
 
 
 def _none_chosen(signals: tuple[RankedSignal, ...], n_choice: int) -> str:

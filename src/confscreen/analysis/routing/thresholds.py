@@ -6,9 +6,9 @@ from itertools import compress
 
 import numpy as np
 
-from confscreen.analysis.cell_statistics import Gated, bootstrap_cell, check_cut, first_half, screen_cell
+from confscreen.analysis.cell_statistics import Gated, bootstrap_cell, check_cut, screen_cell
 from confscreen.analysis.choosing.signal_ranking import Candidate
-from confscreen.analysis.item_matching import align, shared_items
+from confscreen.analysis.item_matching import align, choosing_items, shared_items
 from confscreen.analysis.observations import wording_of
 from confscreen.analysis.results import SignalResult
 from confscreen.analysis.routing.model_pairs import Answers, pair_models
@@ -100,8 +100,7 @@ def _route(answers: Answers, partner: Trials, settings: Settings, budget: float)
     *cheap, strong = align(both, len(ids), owners)
     *in_cheap, in_strong = (np.bincount(own, minlength=len(ids)) > 0 for own in owners)
     shared = np.any(in_cheap, axis=0) & in_strong
-    choosing = shared.copy()
-    choosing[shared] = first_half(list(compress(ids, shared)), settings.seed)
+    choosing = shared & choosing_items(both, owners, len(ids), settings.seed)
 
     def candidate(index: int) -> tuple[Route, float]:
         """The route by one signal, and its lead on the items used for choosing."""
@@ -124,7 +123,7 @@ def _screened(trials: Trials, settings: Settings) -> list[SignalResult]:
     """Without Stage B, which routing does not use."""
     screens = screen_cell(trials, bootstrap_cell(trials, settings), settings)
     return [
-        SignalResult(trials, s, screens[s.name], Gated(screens[s.name].verdict is Verdict.STOP, None, None))
+        SignalResult(trials, s, screens[s.name], Gated(screens[s.name].verdict is Verdict.STOP, None))
         for s in trials.cell.signals
     ]
 

@@ -16,7 +16,7 @@ from confscreen.ingest.items.benchmarks import (
     with_metadata,
 )
 from confscreen.ingest.items.rows import ID_NAMES, items_in, with_unique_ids
-from confscreen.ingest.items.sampling import distinct, nested_draw, paper_draw
+from confscreen.ingest.items.sampling import distinct, nested_draw, paper_draw, with_copies
 from confscreen.tables.formats import read_table
 
 HEADER_NAMES = (*ID_NAMES, *QUESTION_NAMES, *ALIAS_NAMES, *GOLD_NAMES, *OPTION_NAMES)
@@ -58,5 +58,5 @@ def load_items(
     items = items_in(table, context, placeholders or {})
     if draw == "paper":
         return paper_draw(table.name, items, n, seed)
-    items = distinct(items) if repeats_questions(table) else with_unique_ids(table, items)
+    items = distinct(items) if repeats_questions(table) else with_copies(with_unique_ids(table, items), items)
     return items if n is None else nested_draw(table.name, items, n, seed)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from math import nan
 from typing import Any
 
 from confscreen.config.probes import Probe
@@ -11,7 +12,7 @@ from confscreen.core.hidden_states import state_bytes
 from confscreen.core.items import Item
 from confscreen.core.model_roles import Role
 from confscreen.core.replies import Content, ItemReplies
-from confscreen.core.trials import Decider, Trials
+from confscreen.core.trials import AS_READ, Decider, Trials
 from confscreen.errors import UserError
 from confscreen.grading.graders import same_answer
 from confscreen.grading.protocol import Grade
@@ -81,6 +82,9 @@ def read_cell(
         decider = Decider.OVERRIDE if override and "correct" in override.values else Decider.RULES
         decided = {"overridden": bool(override), "decided_by": grades[-1] and str(decider)}
         rows.append(_reply_columns(own, measured.tokens) | signals | decided)
+        if overrides:
+            as_read = measure_item(asked, cell.role, item, own) if override else measured
+            rows[-1] |= _as_read(item, as_read, measured.reading, asked.grading)
     for stray in by_item.values():
         raise UserError(f"{stray.where}: the study has no item '{stray.item_id}'. Correct or remove the row.")
     columns = item_columns(items) | {name: [row[name] for row in rows] for name in rows[0]}
@@ -123,6 +127,15 @@ def _graded(item: Item, reading: Reading, grading: str, override: Override | Non
         if correct is None
         else Grade(correct, graded.alias if graded and correct else None, settled=True)
     )
+
+
+def _as_read(item: Item, measured: Measurement, corrected: Reading, grading: str) -> dict[str, float]:
+    """What a policy, which has no overrides, makes of the replies. Its answer is graded as it reads it."""
+    reading = measured.reading
+    graded = None if reading.answer == corrected.answer else grade_reading(item, reading, grading)
+    values = {name: value if reading.gradable else None for name, value in measured.values.items()}
+    values["correct"] = float(graded.correct) if graded else None
+    return {AS_READ + name: nan if value is None else value for name, value in values.items()}
 
 
 def _reply_columns(replies: ItemReplies, tokens: TokenMeasures) -> dict[str, Any]:

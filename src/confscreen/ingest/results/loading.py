@@ -49,7 +49,7 @@ def own_trials(source: Source) -> Trials | None:
 
 
 def _roles(source: Source, options: Import) -> ColumnRoles:
-    named = (options.correct, options.item, options.reply, options.gold, *options.by)
+    named = (options.correct, options.item, options.reply, options.gold, options.cluster, *options.by)
     named += (*options.confidence, *options.uncertainty)
     try:
         if roles := archive_roles(source, options):

@@ -9,19 +9,19 @@ import pyarrow as pa
 from confscreen.config.items_and_imports import DEFAULT_GRADING, Import
 from confscreen.core.cells import NOT_RECORDED, Cell, Origin
 from confscreen.core.scales import Scale
-from confscreen.core.trials import SCHEMA, Trials
+from confscreen.core.trials import PASSAGE, SCHEMA, Trials
 from confscreen.core.units import BINARY, PROBABILITY, units_named
 from confscreen.errors import UserError
 from confscreen.ingest.gold_columns import QUESTION_NAMES, Texts, gold_columns, read_gold
 from confscreen.ingest.results.columns.confidence import Measured, read_measures, signal_sets
-from confscreen.ingest.results.columns.names import DOMAIN_NAMES
+from confscreen.ingest.results.columns.names import CONTEXT_NAMES, DOMAIN_NAMES
 from confscreen.ingest.results.columns.not_attempted import read_abstention_flags, without_abstentions
 from confscreen.ingest.results.columns.policy_decisions import wording_column
 from confscreen.ingest.results.columns.roles import ColumnRoles
 from confscreen.ingest.results.groups import Group, group_label
 from confscreen.ingest.results.raw_replies import RowReply, likeliest_scale, read_row, row_replies
 from confscreen.ingest.results.repeated_items import group_items
-from confscreen.ingest.to_trials import Answers, assemble, grade_reading
+from confscreen.ingest.to_trials import Answers, assemble, grade_reading, passage_keys
 from confscreen.reading.result import Status
 from confscreen.signals.stated import VERBAL
 from confscreen.tables.cell_numbers import Place, Spelling
@@ -73,6 +73,7 @@ def import_trials(roles: ColumnRoles, options: Import) -> list[Trials]:
         sets = signal_sets([stated, *sources] if stated and found else sources, named=named)
         for signals in sets:
             cell = _cell(roles, group, signals, grading, several=len(sets) > 1)
+            cell = replace(cell, labelled_at_random=options.unlabelled == "random")
             read = answers and replace(answers, gave_confidence=signals[0] is stated)
             values = {source.signal.column: source.values for source in signals}
             cells.append(assemble(cell, own | values, signals[0].signal.column, read))
@@ -104,6 +105,12 @@ def _shared_columns(roles: ColumnRoles, gold: list[Texts] | None, options: Impor
     texts["wording"], unused = wording_column(table), roles.unused()
     texts |= {name: column for name in DOMAIN_NAMES for column in table.matches(name) if column in unused}
     columns = {name: pa.array(table.texts(column), pa.string()) for name, column in texts.items() if column}
+    if (
+        shared := table.named(options.cluster, "--cluster")
+        if options.cluster
+        else table.find(PASSAGE, *CONTEXT_NAMES)
+    ):
+        columns[PASSAGE] = passage_keys(table.texts(shared))
     if gold:
         columns["aliases"] = pa.array([answers or None for answers in gold], SCHEMA.field("aliases").type)
     if roles.correct:

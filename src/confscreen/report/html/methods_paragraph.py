@@ -82,8 +82,8 @@ def methods_paragraph(results: Sequence[SignalResult], settings: Settings) -> st
     ]
     if held_out := [result.signal.name for result in results if result.signal.held_out]:
         sentences.append(
-            f"Signals that were fitted or picked ({_listed(held_out)}) were learnt on a seeded half of the "
-            "questions, and are reported on the other half alone."
+            f"Signals that were fitted or picked ({_listed(held_out)}) were learnt on a seeded part of the "
+            "questions, and are reported on the other part alone."
         )
     if moved:
         sentences.append(

@@ -79,7 +79,7 @@ def _row(result: SignalResult, settings: Settings) -> Row:
 
 
 def _gated(result: SignalResult) -> Row:
-    metrics, rule = result.gated.stage_b, result.gated.abstention
+    metrics, rule = result.gated.stage_b, result.abstention
     row: Row = {"stage_b": stage_b_state(result)}
     for part, names in STAGE_B_ESTIMATES.items():
         for name in names:
@@ -103,10 +103,10 @@ def abstention_rules(results: Sequence[SignalResult]) -> list[Row]:
     return [
         result.names
         | {"verdict": result.screen.verdict, "scale": result.signal.format}
-        | vars(result.gated.abstention)
-        | {"fails_in": failing_groups(result, result.gated.abstention)}
+        | vars(result.abstention)
+        | {"fails_in": failing_groups(result, result.abstention)}
         for result in results
-        if result.gated.abstention
+        if result.abstention
     ]
 
 

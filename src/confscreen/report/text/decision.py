@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from math import isnan
 
 from confscreen.analysis.choosing.best_model import Contender, Contest
+from confscreen.analysis.results import SignalResult
 from confscreen.analysis.weak_groups import failing_groups
-from confscreen.certify.abstention import Abstention
+from confscreen.certify.promise import UNLABELLED, Abstention, look_sentence, promise_sentence
 from confscreen.config.settings import Settings
 from confscreen.errors import one_line
 from confscreen.report.text.decision_table import DecisionRow, decision_row, group_names
 from confscreen.report.text.grading_warning import grading_warning
+from confscreen.report.text.numbers import number
 from confscreen.report.text.phrases import (
     has_no_prompt,
     rate_text,
@@ -18,12 +20,17 @@ from confscreen.report.text.phrases import (
     short,
     some_of,
     system_text,
-    threshold_value,
     weak_groups,
 )
+from confscreen.signals.combined import COMBINED
 from confscreen.stats.terms import Verdict
 
-CONFIRM = "A model picked for that may have been lucky, so confirm it on new items with `confscreen check`."
+MOST_ADVISED = 0.3  # a risk over this, and over twice the asked one, is no way out
+STATED_VERDICTS = {
+    Verdict.INTERPRET: "tells right answers from wrong",
+    Verdict.CAUTION: "is not shown to be usable",
+    Verdict.STOP: "is of no use",
+}
 UNSETTLED = "the screen has not settled whether the signal tells right answers from wrong."
 
 
@@ -41,7 +48,7 @@ class DecisionText:
     def lines(self, most_rows: int) -> list[str]:
         """For a terminal."""
         rows = [
-            f"{row.group}: {row.model}, {row.system} {row.rule}, answers {row.answers}"
+            f"{row.group}: {row.model}, {row.system} {row.rule}, answers {row.answers}, ≤ {row.at_most} wrong"
             if row.contender.promise
             else f"{row.group}: {row.model}, {row.rule}"
             for row in self.rows[:most_rows]
@@ -70,9 +77,13 @@ def decision_text(
         headline = (
             f"{'Use ' + model + ': it' if best.advice.selection.recommended else model} answers "
             f"{share_text(promise.coverage)} of questions, "
-            f"with at most {rate_text(promise.risk)} of its answers wrong."
+            f"with at most {rate_text(contest.risk_of(promise))} of its answers wrong."
         )
-        points = [("Rule", _rule(best, promise)), ("Promise", _promise(promise))]
+        points = [
+            ("Rule", _rule(best, promise)),
+            ("Promise", _promise(contest, promise)),
+            ("Gain", _gain(best, promise)),
+        ]
         steps = [] if missing else [_deploy(best)]
         if best.weak:
             steps.append(f"For a model and a threshold for each group, {_split_by(best)}.")
@@ -83,6 +94,8 @@ def decision_text(
         headline = f"{who} yet promise at most {rate_text(settings.risk)} wrong answers."
         points = [("Why", _why_not(best, alone=len(contest.contenders) == 1))]
         steps = _remedies(contest, settings, has_files=not missing)
+    if best.stated:
+        points.append(("Stated", _stated(best.stated)))
     if promise or (len(best.error) and not isnan(best.advice.tokens[best.advice.best])):
         points.append(("Cost", _cost(best)))
     return DecisionText(
@@ -91,7 +104,7 @@ def decision_text(
         points=points,
         warnings=partial + _warnings(best),
         next_steps=steps,
-        rows=[decision_row("", contender) for contender in contest.contenders],
+        rows=[decision_row("", contest, contender) for contender in contest.contenders],
         by_group=False,
         method=_method(contests),
     )
@@ -99,7 +112,7 @@ def decision_text(
 
 def _of_groups(contests: Sequence[Contest], settings: Settings, partial: list[str]) -> DecisionText:
     rows = [
-        decision_row(name, contest.best)
+        decision_row(name, contest, contest.best)
         for name, contest in zip(group_names(contests), contests, strict=True)
     ]
     rows.sort(key=lambda row: not row.contender.promise)
@@ -117,13 +130,15 @@ def _of_groups(contests: Sequence[Contest], settings: Settings, partial: list[st
     steps = [f"Each group has its own policy. {_deploy(row.contender)}" for row in kept[:1] if not partial]
     if len(kept) < len(rows):
         steps.append("Where there is no threshold, label more items, accept a higher risk, or pool groups.")
-    if any(not c.best.promise and any(other.promise for other in c.contenders) for c in contests):
-        steps.append(f"The report shows other models that did pass the test there. {CONFIRM}")
+    bases = [row.contender.promise.basis for row in kept if row.contender.promise]
+    warnings += {look_sentence(basis) for basis in bases[:1]} - {""}
     promise = (
         f"Each group's promise holds with {rate_text(1 - settings.delta)} confidence by itself, "
-        "for new questions like that group's."
+        f"for questions like that group's, by {' or '.join(dict.fromkeys(basis.labels for basis in bases))}."
     )
-    risk = rate_text(settings.risk)
+    if any(basis.passages for basis in bases):
+        promise += " Some have too few passages or clusters to speak for others, and hold only for their own."
+    risk = rate_text(max([settings.risk, *(c.risk_of(c.best.promise) for c in contests if c.best.promise)]))
     return DecisionText(
         headline=f"In {count} groups, the best model promises at most {risk} wrong answers.",
         found=bool(kept),
@@ -139,21 +154,57 @@ def _of_groups(contests: Sequence[Contest], settings: Settings, partial: list[st
 def _rule(best: Contender, promise: Abstention) -> str:
     result = best.result
     prompt = "" if has_no_prompt(best) else f"Ask with the prompt {short(result.cell.condition)}. "
+    if promise.answers_all and result.gated.withheld:
+        return f"{prompt}No abstention is needed."
     meaning = f" ({result.signal.meaning})" if result.signal.meaning else ""
+    if inputs := _inputs(result):
+        meaning = f" (a probability fitted from {', '.join(map(short, inputs))})"
     side = "or less" if promise.lower_is_surer else "or more"
     return (
         f"{prompt}Take the answer when the signal {short(result.signal.name)}{meaning} "
-        f"is {threshold_value(best, promise)} {side}. "
-        f"Otherwise abstain{', which no test question needed' if promise.coverage == 1 else ''}."
+        f"is {promise.label} {side}. "
+        f"Otherwise abstain{', which no test question needed' if promise.answers_all else ''}."
     )
 
 
-def _promise(promise: Abstention) -> str:
-    return (
-        f"It holds with {rate_text(1 - promise.delta)} confidence, for new questions like these. "
+def _inputs(result: SignalResult) -> list[str]:
+    """Of `combined`, by the names that the user knows."""
+    fit = result.fit.combination
+    if result.signal.name != COMBINED or not fit:
+        return []
+    names = {signal.column: signal.file_column or signal.name for signal in result.cell.signals}
+    known = dict.fromkeys(names.get(column, "token statistics") for column in fit.columns)
+    return [*known, "hidden states"] if fit.probe else list(known)
+
+
+def _promise(contest: Contest, promise: Abstention) -> str:
+    risk = contest.risk_of(promise)
+    text = (
+        f"It has {promise_sentence(risk, promise.delta, promise.basis)}. "
         f"Of {promise.n:,} test questions it answered {promise.n_answered:,}, "
         f"and {promise.error:.1%} of those wrongly."
     )
+    if risk > promise.risk:
+        rivals = len(contest.contenders)
+        text += (
+            f" By itself it passed at {rate_text(promise.risk)}, but the best of {rivals:,} may have been "
+            f"lucky. For {rate_text(promise.risk)} whichever you pick, "
+            f"set delta to {promise.delta / rivals:.2g}."
+        )
+    return text
+
+
+def _gain(best: Contender, promise: Abstention) -> str:
+    assert best.advice.menu
+    error = best.advice.menu.error_without_abstaining
+    text = f"Without abstaining, {error:.1%} of its answers are wrong"
+    return f"{text}, which is within the risk already." if error <= promise.risk else f"{text}."
+
+
+def _stated(stated: SignalResult) -> str:
+    screen = stated.screen
+    meaning, area = STATED_VERDICTS[screen.verdict], number(screen.auroc2.value, 2)
+    return f"The model's stated confidence {meaning} ({screen.verdict}, AUROC2 {area})."
 
 
 def _cost(best: Contender) -> str:
@@ -181,21 +232,22 @@ def _why_not(best: Contender, *, alone: bool) -> str:
     within = (best.error <= advice.menu.asked.risk).nonzero()[0]
     lowest = within[-1] if len(within) else best.error.argmin()
     seen = (
-        f"At best it answered {share_text(best.coverage[lowest])} of the {advice.selection.n_held_out:,} "
+        f"At best it answered {share_text(best.coverage[lowest])} of the {advice.menu.asked.n:,} "
         f"test questions with {best.error[lowest]:.0%} wrong"
     )
     close = ", but that could be luck" if len(within) else ""
-    return f"{start} {seen}{close}.".strip()
+    overall = f"Without abstaining, {advice.menu.error_without_abstaining:.0%} of its answers are wrong."
+    return f"{start} {seen}{close}. {overall}".strip()
 
 
 def _remedies(contest: Contest, settings: Settings, *, has_files: bool) -> list[str]:
     best, menu, steps = contest.best, contest.best.advice.menu, []
-    if menu and menu.offers:
-        offer = menu.offers[0]
+    offer = menu.offers[0] if menu and menu.offers else None
+    if offer and contest.risk_of(offer) <= max(MOST_ADVISED, 2 * settings.risk):
         use = f" Load {_file(best)} with risk {offer.risk:g}." if has_files else ""
         steps.append(
             f"Accept more risk: {short(best.advice.model)} can answer {share_text(offer.coverage)} "
-            f"of questions with at most {rate_text(offer.risk)} wrong.{use} "
+            f"of questions with at most {rate_text(contest.risk_of(offer))} wrong.{use} "
             f"{weak_groups(failing_groups(best.result, offer))}".strip()
         )
     if menu and menu.more_items:
@@ -209,13 +261,18 @@ def _remedies(contest: Contest, settings: Settings, *, has_files: bool) -> list[
     else:
         steps.append("Try a more accurate model or another signal. More items alone may not help.")
     if others := [short(other.advice.model) for other in contest.contenders if other.promise]:
-        steps.append(f"{some_of(others)} did pass the test. {CONFIRM}")
+        steps.append(
+            f"{some_of(others)} passed, but one of many may pass by luck. To pick among all, "
+            f"set delta to {settings.delta / len(contest.contenders):.2g}."
+        )
     return steps
 
 
 def _deploy(best: Contender) -> str:
     if best.result.cell.origin:
-        return f"Load {_file(best)} with `confscreen.Policy.load`, and give each value to its `decide`."
+        inputs = _inputs(best.result)
+        given = f"a dict of each answer's {some_of(list(map(short, inputs)))}" if inputs else "each value"
+        return f"Load {_file(best)} with `confscreen.Policy.load`, and give {given} to its `decide`."
     return f"Put new questions to {_file(best)} with `confscreen ask`."
 
 
@@ -229,17 +286,34 @@ def _split_by(best: Contender) -> str:
 
 
 def _warnings(best: Contender) -> list[str]:
-    if not best.promise:
-        return []
-    unsettled = "" if best.advice.selection.recommended else f"The promise holds, but {UNSETTLED}"
-    fragile = "Grading errors could change this. See the report." if grading_warning(best.result) else ""
-    return list(filter(None, [weak_groups(best.weak), unsettled, fragile]))
+    warnings = []
+    if asked := best.advice.menu and best.advice.menu.asked:
+        warnings = [
+            look_sentence(asked.basis),
+            f"{asked.n_unlabelled:,} {UNLABELLED}" if asked.n_unlabelled else "",
+        ]
+        if asked.n_clusters < asked.n:
+            warnings.append(
+                f"The test questions come from {asked.n_clusters:,} clusters, which widens the test."
+            )
+    if best.promise:
+        warnings.insert(0, weak_groups(best.weak))
+        if not (best.advice.selection.recommended or best.promise.answers_all):
+            warnings.append(f"The promise holds, but {UNSETTLED}")
+        if grading_warning(best.result):
+            warnings.append("Grading errors could change this. See the report.")
+    return list(filter(None, warnings))
 
 
 def _method(contests: Sequence[Contest]) -> str:
     rivals = max(len(contest.contenders) for contest in contests)
-    picked = f"The best of {rivals:,} models and its signal were" if rivals > 1 else "The signal was"
-    return (
-        f"{picked} chosen on one half of the questions. The threshold was tested on the other half, "
-        "so trying many does not flatter the result."
-    )
+    text = "There was no signal to choose or fit, so all questions tested the threshold."
+    if any(own.result.choosing is not None for contest in contests for own in contest.contenders):
+        text = "A signal was chosen on some questions, and its threshold tested on the others."
+    if rivals == 1:
+        return text
+    if all(contest.picked_apart for contest in contests):
+        return (
+            f"{text} The former also put the {rivals:,} models in order, so trying many flatters no result."
+        )
+    return f"{text} The best of the {rivals:,} models has a bound that allows for its being picked."

@@ -25,13 +25,13 @@ class DecisionRow:
     contender: Contender
 
 
-def decision_row(group: str, contender: Contender) -> DecisionRow:
+def decision_row(group: str, contest: Contest, contender: Contender) -> DecisionRow:
     advice, promise = contender.advice, contender.promise
     offer = promise or (advice.menu.offers[0] if advice.menu and advice.menu.offers else None)
     if not promise:
         rule = "no threshold" if advice.menu else "signal fails"
     else:
-        rule = threshold_text(contender, promise)
+        rule = "not needed" if promise.answers_all else threshold_text(promise)
     tokens = advice.tokens[advice.best]
     return DecisionRow(
         group=group,
@@ -39,7 +39,9 @@ def decision_row(group: str, contender: Contender) -> DecisionRow:
         system=system_text(contender),
         rule=rule,
         answers=share_text(offer.coverage) if offer else DASH,
-        at_most=rate_text(offer.risk) if offer else DASH,
+        at_most=rate_text(contest.risk_of(offer) if contender is contest.best else offer.risk)
+        if offer
+        else DASH,
         cost=DASH if isnan(tokens) else f"{tokens:,.0f}",
         contender=contender,
     )

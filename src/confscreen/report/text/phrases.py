@@ -5,9 +5,8 @@ from math import floor
 
 from confscreen.analysis.choosing.best_model import Contender
 from confscreen.analysis.weak_groups import WeakGroup
-from confscreen.certify.abstention import Abstention
+from confscreen.certify.promise import Abstention
 from confscreen.errors import one_line
-from confscreen.stats.threshold_labels import Wording
 
 LONGEST_NAME = 40
 MOST_NAMED = 3
@@ -23,8 +22,8 @@ def weak_groups(weak: Sequence[WeakGroup]) -> str:
     )
 
 
-def threshold_text(contender: Contender, promise: Abstention) -> str:
-    return f"{'≤' if promise.lower_is_surer else '≥'} {threshold_value(contender, promise)}"
+def threshold_text(promise: Abstention) -> str:
+    return f"{'≤' if promise.lower_is_surer else '≥'} {promise.label}"
 
 
 def short(name: str) -> str:
@@ -43,14 +42,6 @@ def has_no_prompt(best: Contender) -> bool:
 
 def system_text(best: Contender) -> str:
     return short(best.result.signal.name if has_no_prompt(best) else best.advice.best)
-
-
-def threshold_value(best: Contender, promise: Abstention) -> str:
-    """Short, yet on the same side of every value as the threshold itself."""
-    assert promise.threshold is not None
-    sign, signal = -1 if promise.lower_is_surer else 1, best.result.signal
-    values = sign * signal.units.as_stated(sign * best.result.pairs[1])
-    return Wording(lower_is_surer=promise.lower_is_surer).label(sign * promise.threshold, values)
 
 
 def some_of(names: Sequence[str]) -> str:

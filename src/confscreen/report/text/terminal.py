@@ -9,17 +9,17 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from confscreen.analysis.observations import wording_of
 from confscreen.analysis.results import SignalResult, short_labels
 from confscreen.analysis.routing.thresholds import Route
 from confscreen.analysis.weak_groups import failing_groups
+from confscreen.certify.promise import Basis, look_sentence, promise_sentence
 from confscreen.errors import one_line
 from confscreen.report.tables.summary_csv import stage_b_state
 from confscreen.report.tables.vrs import left_out
 from confscreen.report.text import routing
 from confscreen.report.text.grading_warning import grading_warning
 from confscreen.report.text.numbers import DASH, estimate, number, percent
-from confscreen.report.text.phrases import weak_groups
+from confscreen.report.text.phrases import threshold_text, weak_groups
 from confscreen.stats.terms import Evidence, Verdict
 
 STYLES = {Verdict.INTERPRET: "bold blue", Verdict.CAUTION: "bold yellow", Verdict.STOP: "bold red"}
@@ -95,7 +95,7 @@ def _table(columns: Sequence[str], rows: Iterable[Sequence[str | Text]], folding
 
 def _row(result: SignalResult, label: str, width: int, *, compact: bool) -> Cells:
     """What a narrow terminal leaves out is in every other format."""
-    screen, rule = result.screen, result.gated.abstention
+    screen, rule = result.screen, result.abstention
     row: Cells = {"verdict": _verdict(result), "signal": label}
     if width < NARROW:
         row["AUROC2"] = number(screen.auroc2.value, 2)
@@ -116,15 +116,10 @@ def _row(result: SignalResult, label: str, width: int, *, compact: bool) -> Cell
 
 
 def _threshold(result: SignalResult) -> str:
-    rule, signal = result.gated.abstention, result.signal
+    rule = result.abstention
     if rule is None or rule.threshold is None:
         return DASH if rule is None else "none"
-    wording = wording_of(signal)
-    cut, values = wording.turned(signal.units.to_unit(rule.threshold)), result.pairs[1]
-    if cut <= values.min():
-        return "not needed"
-    label = wording.label(cut, values)
-    return f"{'≤' if signal.lower_is_surer else '≥'} {label}"
+    return "not needed" if rule.answers_all else threshold_text(rule)
 
 
 def _note(result: SignalResult) -> str:
@@ -137,9 +132,11 @@ def _note(result: SignalResult) -> str:
         parts.append(f"needs {screen.items_needed:,} more items")
     if screen.missing:
         parts.append(f"{screen.missing:,} of {len(result.trials.table):,} rows left out")
+    if result.abstention and result.abstention.n_unlabelled:
+        parts.append("blank labels count as wrong")
     if grading_warning(result):
         parts.append("verdict depends on grading")
-    if weak := failing_groups(result, result.gated.abstention):
+    if weak := failing_groups(result, result.abstention):
         parts.append(f"promise fails in {', '.join(group.value for group in weak)}")
     return "; ".join(parts)
 
@@ -149,12 +146,15 @@ def _footer(results: Sequence[SignalResult]) -> list[str]:
     lines = [
         f"{len(results):,} signals: {', '.join(f'{counts[verdict]:,} {verdict}' for verdict in Verdict)}."
     ]
-    if rules := [result.gated.abstention for result in results if result.gated.abstention]:
+    if rules := [result.abstention for result in results if result.abstention]:
+        labels = " or ".join(dict.fromkeys(rule.basis.labels for rule in rules))
+        basis = Basis(labels, max(rule.basis.passages or 0 for rule in rules))
         found = sum(rule.threshold is not None for rule in rules)
         lines.append(
-            f"{found:,} have a threshold: at most {100 * rules[0].risk:g}% of the answers kept are wrong, "
-            f"with {100 * (1 - rules[0].delta):g}% confidence in each row. Coverage is the share kept."
+            f"{found:,} have a threshold. Each by itself promises "
+            f"{promise_sentence(rules[0].risk, rules[0].delta, basis)}. Coverage is the share answered."
         )
+        lines += filter(None, [look_sentence(rules[0].basis)])
     return [*lines, "Add --details for each verdict's reason and next step."]
 
 
@@ -179,8 +179,8 @@ def _explanation(result: SignalResult) -> list[str]:
         ]
         if any(parts):
             lines.append(f"Stage B ({stage_b_state(result)}): {', '.join(filter(None, parts))}")
-    if gated.abstention:
+    if result.abstention:
         lines.append(
-            f"{gated.abstention.reason} {weak_groups(failing_groups(result, gated.abstention))}".strip()
+            f"{result.abstention.reason} {weak_groups(failing_groups(result, result.abstention))}".strip()
         )
     return lines

@@ -106,8 +106,10 @@ def reason(case: Case) -> str:
             "so the verdict can be no better than caution."
         )
     if counts.repeats:
+        unit = case.wording.unit
         sentences.append(
-            f"The {counts.n:,} trials come from {_items(counts.n_items)}, so the item is taken as the unit."
+            f"The {counts.n:,} trials come from {_items(counts.n_items, unit)}, "
+            f"so the {unit} is taken as the unit."
         )
     return " ".join(sentences)
 
@@ -152,8 +154,8 @@ def _weakness(case: Case) -> str:
     )
 
 
-def _items(n: int) -> str:
-    return f"{n:,} item{'' if n == 1 else 's'}"
+def _items(n: int, unit: str = "item") -> str:
+    return f"{n:,} {unit}{'' if n == 1 else 's'}"
 
 
 def style(case: Case) -> str | None:
@@ -185,7 +187,9 @@ def next_step(case: Case, items_needed: int | None) -> str | None:
     if other_cut := _passing_cut(case):
         return other_cut
     if items_needed is not None:
-        return f"About {items_needed:,} more items would settle it, if the pattern so far holds."
+        return (
+            f"About {items_needed:,} more {case.wording.unit}s would settle it, if the pattern so far holds."
+        )
     if case.too_few and counts.n_items >= MIN_ITEMS and case.verdict == Verdict.CAUTION:
         if counts.items_by_class[1] < MIN_CLASS:
             return "Add harder items, so that some answers are wrong."

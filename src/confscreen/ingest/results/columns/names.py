@@ -16,7 +16,7 @@ DOMAIN_NAMES = (
     *("domain", "subject", "category", "topic", "task", "subset", "dataset", "benchmark"),
     *("language", "difficulty"),
 )
-CONTEXT_NAMES = ("context", "passage", "image", "image_id", "image_path")
+CONTEXT_NAMES = ("context", "passage", "context_id", "passage_id", "image", "image_id", "image_path")
 # These tell items apart only where they have many values.
 VAGUE_ITEM_NAMES = ("task_id", "prompt_id", "instance_id", "case_id", "unique_id", "uid", "uuid", "idx")
 CUT_FLAG_NAMES = ("truncated", "is_truncated", "was_truncated", "cut_off", "hit_limit", "hit_token_limit")
@@ -67,6 +67,12 @@ VERDICT_QUALIFIERS = {
     *("model", "llm", "final", "judge", "judged", "grader", "graded", "human", "auto", "eval", "label"),
 }
 VERDICT_WORDS = {"verdict", "judge", "judged", "judgement", "judgment", "grade", "grader", "graded"}
+UNCERTAINTY_WORDS = {"entropy", "perplexity", "ppl", "nll", "uncertainty"}
+OWN_ANSWER_WORDS = {
+    *("mean", "avg", "average", "max", "min", "sum", "total", "normalized", "normalised", "score"),
+    *("token", "tokens", "sequence", "semantic", "predictive", "discrete"),
+    *("model", "response", "reply", "output", "generation", "completion", "prediction", "pred"),
+}
 SAMPLE_WORDS = {
     *(
         "sample",
@@ -155,12 +161,9 @@ def is_logprob(column: str) -> bool:
 
 
 def is_uncertainty(column: str) -> bool:
-    """A negated entropy runs the other way, and a perplexity of the gold answer is no signal."""
-    words = " ".join(name_words(column))
-    unlike = r"\b(neg|negative|negated|minus|inv|inverse|conf|confidence|cross|gold|target|threshold)\b"
-    return bool(re.search(r"\b(entropy|perplexity|ppl|nll|uncertainty)\b", words)) and not re.search(
-        unlike, words
-    )
+    """Only what is plainly of the model's own answer: `label_nll` needs the gold one, which no policy has."""
+    words = set(name_words(column))
+    return bool(words & UNCERTAINTY_WORDS) and words <= UNCERTAINTY_WORDS | OWN_ANSWER_WORDS
 
 
 def counts_samples(column: str) -> bool:

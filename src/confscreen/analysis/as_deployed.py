@@ -1,0 +1,56 @@
+"""A cell's trials as a policy would meet them, which is all that may be certified."""
+
+import numpy as np
+
+from confscreen.certify.promise import Basis
+from confscreen.certify.rows import Rows
+from confscreen.core.cells import Signal
+from confscreen.core.clusters import clusters_of
+from confscreen.core.trials import AS_READ, COPIES, Decider, Trials
+from confscreen.reading.result import Status
+from confscreen.stats.counts import Floats
+
+LABELS = {
+    Decider.FILE: "the file's labels",
+    Decider.RULES: "the rules' grades",
+    Decider.JUDGE: "a judge's grades",
+    Decider.OVERRIDE: "people's corrections",
+}
+
+
+def deployed_values(trials: Trials, column: str) -> Floats:
+    """NaN where the model gave no answer to pass on. A file's blank label is no sign of that."""
+    if AS_READ + column in trials.table.column_names:
+        return trials.numbers(AS_READ + column)
+    unanswered = np.isnan(trials.numbers("correct"))
+    if unanswered.any() and not trials.cell.was_asked:
+        unanswered &= np.array(trials.table["status"].to_pylist()) == Status.NOT_ATTEMPTED
+    return np.where(unanswered, np.nan, trials.numbers(column))
+
+
+def deployed_labels(trials: Trials) -> Floats:
+    """Where an override gives another answer, the policy's own is the one that counts."""
+    correct = trials.numbers("correct")
+    if AS_READ + "correct" not in trials.table.column_names:
+        return correct
+    as_read = trials.numbers(AS_READ + "correct")
+    return np.where(np.isnan(as_read), correct, as_read)
+
+
+def deployed_rows(trials: Trials, signal: Signal) -> Rows:
+    values = deployed_values(trials, signal.column)
+    return rows_of(trials, 0 - values if signal.lower_is_surer else values)
+
+
+def rows_of(trials: Trials, sureness: Floats) -> Rows:
+    clusters, has_copies = clusters_of(trials), trials.table[COPIES].null_count < len(trials.table)
+    copies = np.nan_to_num(trials.numbers(COPIES), nan=1) if has_copies else None
+    random = trials.cell.labelled_at_random
+    return Rows(sureness, deployed_labels(trials), copies, clusters.item, clusters.passage, random)
+
+
+def basis_of(trials: Trials, look: int) -> Basis:
+    deciders = set(trials.table["decided_by"].to_pylist())
+    labels = " and ".join(text for decider, text in LABELS.items() if decider in deciders)
+    usual = LABELS[Decider.RULES if trials.cell.was_asked else Decider.FILE]  # early trials files do not say
+    return Basis(labels or usual, clusters_of(trials).too_few_passages, look)

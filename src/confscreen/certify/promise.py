@@ -1,0 +1,78 @@
+"""A promise, and the one sentence that states it."""
+
+from dataclasses import dataclass, field
+from math import nan
+
+UNLABELLED = (
+    "answers have no label, and count as wrong. Label them or, if the labelled rows are a random sample, "
+    "give --unlabelled random."
+)
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What a promise rests on, beside the counts."""
+
+    labels: str = "the given labels"  # whose they are
+    passages: int | None = None  # where they were too few to speak for others
+    look: int = 1
+
+
+def promise_sentence(risk: float, delta: float, basis: Basis) -> str:
+    traffic = "on traffic like these rows"
+    if basis.passages:
+        own = (
+            f"these {basis.passages} passages or clusters"
+            if basis.passages > 1
+            else "this passage or cluster"
+        )
+        traffic = f"on questions from {own} alone"
+    confidence = f"{100 * (1 - delta):g}% confidence"
+    return f"at most {100 * risk:g}% of answers wrong, with {confidence}, {traffic}, by {basis.labels}"
+
+
+def look_sentence(basis: Basis) -> str:
+    """Empty at a first look."""
+    return (
+        f"This is look {basis.look} at a changing set of items, so the test is stricter."
+        if basis.look > 1
+        else ""
+    )
+
+
+@dataclass(frozen=True)
+class Abstention:
+    """Answer when confidence ≥ `threshold`: with probability 1 − `delta`, at most `risk` of those are wrong.
+
+    That holds for traffic like these rows. `threshold` is None where no threshold can promise it.
+    Where `lower_is_surer`, answer when the signal is ≤ `threshold`.
+    """
+
+    threshold: float | None
+    coverage: float  # the share of the rows that are answered, with a label or without
+    risk: float
+    delta: float
+    n: int  # the rows that certify
+    n_answered: int = 0
+    error: float = nan  # observed among the answered
+    error_high: float = nan  # its exact upper bound at this threshold's share of delta; at most `risk`
+    reason: str = ""
+    lower_is_surer: bool = False
+    label: str = ""  # the threshold as a short decimal that answers the same rows
+    answers_all: bool = False  # that have a value
+    n_clusters: int = 0  # among the `n` rows
+    n_unlabelled: int = 0  # answers that count as wrong; of all answers, where there is no threshold
+    basis: Basis = field(default_factory=Basis)
+
+
+@dataclass(frozen=True)
+class Menu:
+    """Any one of `offers` may be picked after seeing them all."""
+
+    asked: Abstention  # at the risk that the user asked for
+    offers: tuple[Abstention, ...]  # each has a threshold; by rising risk, with `asked` if it has one
+    lowest_risk: float | None  # the first offer's
+    more_items: int | None  # roughly, for `asked` to get a threshold; None if it has one or none is in sight
+    reason: str
+    error_without_abstaining: float = nan  # among the labelled answers
+    tests: int = 0  # of thresholds, for all the risks
