@@ -74,5 +74,5 @@ class Menu:
     lowest_risk: float | None  # the first offer's
     more_items: int | None  # roughly, for `asked` to get a threshold; None if it has one or none is in sight
     reason: str
-    error_without_abstaining: float = nan  # among the labelled answers
+    error_without_abstaining: float = nan
     tests: int = 0  # of thresholds, for all the risks

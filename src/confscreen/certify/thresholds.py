@@ -48,8 +48,7 @@ def certify(
     seen, every, basis = held_out.answered, rows.answered, basis or Basis()
     blank = Abstention(None, 0.0, risk, delta, round(held_out.n), lower_is_surer=wording.lower_is_surer)
     blank = replace(blank, n_clusters=held_out.n_clusters, basis=basis)
-    labelled = every.tested[-1] - every.blank[-1] if len(every) else 0
-    overall = float((every.wrong[-1] - every.blank[-1]) / labelled) if labelled else nan
+    overall = float(every.wrong[-1] / every.tested[-1]) if every.tested.any() else nan
 
     claims: list[Claim] = []
     tests = 0
@@ -74,7 +73,8 @@ def certify(
     if asked is None:
         level = risk_levels(risk, delta, basis.look + 1 if tests else 1)[risk]
         n = rows.n * (every.tested[-1] / every.rows[-1] if len(every) else 1)
-        more = None if stopped else more_rows(every, n, held_out.n / max(rows.n, 1), risk, level)
+        if not (stopped or every.blank.any()):  # blank labels come first
+            more = more_rows(every, n, held_out.n / max(rows.n, 1), risk, level)
         why = _why_none(seen, blank, list(offers.values()), more)
         asked = replace(blank, reason=why, n_unlabelled=round(seen.blank.max(initial=0)))
     return Menu(asked, tuple(offers.values()), min(offers, default=None), more, asked.reason, overall, tests)
@@ -148,7 +148,8 @@ def _why_none(seen: Answered, asked: Abstention, offers: list[Abstention], more:
     else:
         text += f": that takes at least {fewest:,} answers, and there are {seen.tested.max(initial=0):,.0f}."
     text += _counted(asked, seen[-1]) if len(seen) else ""
-    text += f" It needs about {more:,} more labelled items." if more else " More items may not help."
+    if not seen.blank.any():
+        text += f" It needs about {more:,} more labelled items." if more else " More items may not help."
     if offers:
         lowest = offers[0]
         text += (

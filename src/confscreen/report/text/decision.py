@@ -180,7 +180,7 @@ def _inputs(result: SignalResult) -> list[str]:
 def _promise(contest: Contest, promise: Abstention) -> str:
     risk = contest.risk_of(promise)
     text = (
-        f"It has {promise_sentence(risk, promise.delta, promise.basis)}. "
+        f"It promises {promise_sentence(risk, promise.delta, promise.basis)}. "
         f"Of {promise.n:,} test questions it answered {promise.n_answered:,}, "
         f"and {promise.error:.1%} of those wrongly."
     )
@@ -250,7 +250,9 @@ def _remedies(contest: Contest, settings: Settings, *, has_files: bool) -> list[
             f"of questions with at most {rate_text(contest.risk_of(offer))} wrong.{use} "
             f"{weak_groups(failing_groups(best.result, offer))}".strip()
         )
-    if menu and menu.more_items:
+    if menu and menu.asked.n_unlabelled:
+        steps.insert(0, "Settle the blank labels first.")
+    elif menu and menu.more_items:
         steps.append(
             f"Label about {menu.more_items:,} more items, and {rate_text(settings.risk)} may be in reach."
         )
