@@ -30,13 +30,13 @@ def prompts(tiny_gguf):
 @pytest.fixture(scope="module")
 def reference(tiny_gguf):
     with closing(
-        llama_cpp.Llama(str(tiny_gguf), logits_all=True, n_threads=2, n_threads_batch=2, verbose=False)
+        llama_cpp.Llama(str(tiny_gguf), logits_all=True, n_threads=1, n_threads_batch=1, verbose=False)
     ) as llama:
         yield llama
 
 
 def generate(path, requests, **options):
-    with closing(LlamaEngine(path, threads=2, **options)) as engine:
+    with closing(LlamaEngine(path, threads=1, **options)) as engine:
         replies = dict(engine.generate(requests))
     return [replies[request] for request in requests]
 
@@ -62,8 +62,12 @@ def test_one_at_a_time_matches_llama(tiny_gguf, prompts, reference):
             assert sum(token in theirs for token, _ in ours) >= 4  # Llama() spells special tokens as ""
 
 
-@pytest.mark.parametrize("samples", [0, 4], ids=["greedy", "sampled"])
-@pytest.mark.parametrize("cells", [None, 130], ids=["room for all", "replies outgrow the cache"])
+@pytest.mark.parametrize("samples", [pytest.param(0, marks=pytest.mark.slow), 4], ids=["greedy", "sampled"])
+@pytest.mark.parametrize(
+    "cells",
+    [pytest.param(None, marks=pytest.mark.slow), 130],
+    ids=["room for all", "replies outgrow the cache"],
+)
 def test_batched_replies_belong_to_their_own_prompts(
     tiny_gguf, prompts, reference, monkeypatch, cells, samples
 ):
@@ -82,7 +86,7 @@ def test_batched_replies_belong_to_their_own_prompts(
             for piece in reply.tokens
             for t in reference.tokenize(token_bytes(piece), add_bos=False, special=True)
         ]
-        logprobs = log_softmax(reference_logits(reference, asked + said), axis=1)[len(asked) - 1 : -1]
+        logprobs = log_softmax(reference_logits(reference, asked + said)[len(asked) - 1 : -1], axis=1)
         errors.append(np.abs(logprobs[np.arange(len(said)), said] - reply.logprobs).mean())
     assert max(errors) < 0.15
 
@@ -112,13 +116,14 @@ def test_the_shared_prefix_is_decoded_once_and_slots_are_refilled(tiny_gguf, pro
     assert len(passes) < 30  # the fifth starts when the short one ends, not after the first four
 
 
+@pytest.mark.slow
 def test_the_share_of_work_done_follows_the_tokens_decoded(tiny_gguf, prompts, passes):
     seen = []
 
     def note(share):
         seen.append((share, sum(len(feed.tokens) for feeds in passes[1:] for feed in feeds)))
 
-    with closing(LlamaEngine(tiny_gguf, threads=2, batch=16)) as engine:
+    with closing(LlamaEngine(tiny_gguf, threads=1, batch=16)) as engine:
         list(engine.generate([Request(prompt, Decoding(24)) for prompt in prompts], note))
     total = seen[-1][1]
     assert (seen[0][0], seen[-1][0]) == (None, 1)
@@ -173,7 +178,7 @@ def test_an_over_long_item_is_named(tiny_gguf):
 
 def test_a_longrope_model_keeps_its_short_context_in_a_batch(tiny_gguf, monkeypatch):
     phi = {"general.architecture": "phi3", "phi3.rope.scaling.original_context_length": "512"}
-    with closing(LlamaEngine(tiny_gguf, threads=2)) as engine:
+    with closing(LlamaEngine(tiny_gguf, threads=1)) as engine:
         monkeypatch.setattr(engine.model, "metadata", phi.get)
         with closing(engine._open_context(requests=100, prefix=20, longest=300)) as context:
             assert context.cells == 512
