@@ -8,11 +8,13 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from confscreen.certify.menu import certify_menu
 from scipy.special import expit
 
 from confscreen.analysis.choosing.signal_ranking import Candidate, choose_signal
 from confscreen.certify.recheck import Standing, recheck
+from confscreen.certify.rows import Rows
+from confscreen.certify.split import choosing_share
+from confscreen.certify.thresholds import certify
 from confscreen.stats.regression import fit_combination
 from confscreen.stats.terms import Kind, Verdict
 
@@ -76,7 +78,10 @@ def mapies_threshold(method, world, values, correct, choosing):
 
 def one_run(world, population, rng, *, with_mapie):
     signals, chance = world.draw(world.items, rng)
-    correct, choosing = rng.random(world.items) < chance, rng.random(world.items) < 0.5
+    correct, choosing = (
+        rng.random(world.items) < chance,
+        rng.random(world.items) < choosing_share(world.items),
+    )
     inputs = {name: values[choosing] for name, values in signals.items()}
     fit, cross_validated = fit_combination(correct[choosing], inputs, np.arange(choosing.sum()), None)
     signals["combined"] = fit.probabilities(signals, None)
@@ -84,10 +89,7 @@ def one_run(world, population, rng, *, with_mapie):
     rivals = {name: Candidate(correct * 1.0, values, Kind.SCORE) for name, values in signals.items()}
     best = choose_signal(rivals, choosing, n_resamples=2).signals[0]
     # Certifying after a stop too can only add to the runs in which a promise fails.
-    winner = rivals[best.name]
-    menu = certify_menu(
-        winner.answerable(choosing), winner.answerable(~choosing), risk=world.risk, delta=DELTA
-    )
+    menu = certify(Rows(signals[best.name], correct * 1.0), choosing, risk=world.risk, delta=DELTA)
     everyone, chances = population
     values = fit.probabilities(everyone, None) if best.name == "combined" else everyone[best.name]
 
@@ -132,7 +134,9 @@ def checking(runs, rng):
         (0.17, 1_000, 0.25),
     ]:
         found = [
-            recheck(rng.random(n) >= error, rng.random(n) < coverage, None, risk=0.1, delta=DELTA).standing
+            recheck(
+                Rows(rng.random(n), (rng.random(n) >= error) * 1.0), 1 - coverage, risk=0.1, delta=DELTA
+            ).standing
             for _ in range(runs)
         ]
         shares = " | ".join(f"{found.count(standing) / runs:.1%}" for standing in Standing)

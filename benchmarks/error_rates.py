@@ -1,4 +1,4 @@
-"""Seeded simulations of how often the verdict, the abstention threshold and the recommendation are wrong.
+"""Seeded simulations of how often the verdict and the recommendation are wrong.
 
 Prints Markdown tables, and fails if a rate misses its target.
 """
@@ -6,12 +6,8 @@ Prints Markdown tables, and fails if a rate misses its target.
 import argparse
 import sys
 from collections.abc import Iterator
-from itertools import product
 
 import numpy as np
-from confscreen.certify.abstention import abstention
-from scipy.special import ndtr
-from scipy.stats import binom
 from simulated_signals import REPEATS, SHAPES, Design, designs, draw_signal, kind_of
 
 from confscreen.analysis.choosing.signal_ranking import Candidate, choose_signal
@@ -22,17 +18,8 @@ from confscreen.stats.terms import Protocol, Tier, Verdict
 
 N_ITEMS = 524
 ACCURACY = 0.7
-RISK, DELTA = 0.1, 0.05
 NOISE_TARGET, POWER_TARGET = 0.035, 0.98
 
-# The chance of a wrong answer, against confidence that is uniform on 0–1.
-ERROR_RATES = {
-    "falls with confidence": lambda x: 0.3 * (1 - x),
-    "falls steeply": lambda x: 0.8 * (1 - x) ** 3,
-    "steps from 0 to 1": lambda x: 1.0 * (x < 0.4),
-    "10.1% everywhere": lambda x: np.full_like(x, 0.101),
-    "worst at the top": lambda x: np.where(x > 0.9, 0.25, np.where(x > 0.2, 0.02, 0.5)),
-}
 
 Row = tuple[list[object], bool]  # cells, and whether the target is met
 
@@ -82,47 +69,6 @@ def power_rates(runs: int, rng: np.random.Generator) -> Iterator[Row]:
         yield [samples, len(rates), evidence, len(missed), rates[worst][0], worst], evidence >= POWER_TARGET
 
 
-def bonferroni_coverage(correct: np.ndarray, confidence: np.ndarray) -> float:
-    kept = confidence >= np.unique(confidence)[:, None]
-    passing = binom.cdf((kept & ~correct).sum(axis=1), kept.sum(axis=1), RISK) <= DELTA / len(kept)
-    return float(kept.mean(axis=1)[passing].max(initial=0))
-
-
-def abstention_rates(runs: int, rng: np.random.Generator) -> Iterator[Row]:
-    for name, error_rate in ERROR_RATES.items():
-        for ties, levels in {"10 values": 10, "distinct": 1_000_000}.items():
-            values = (np.arange(levels) + 0.5) / levels
-            rates = error_rate(values)
-            true_risk = np.cumsum(rates[::-1])[::-1] / np.arange(levels, 0, -1)
-            outcomes = []
-            for _ in range(runs):
-                level = rng.integers(levels, size=N_ITEMS)
-                correct, confidence = rng.random(N_ITEMS) >= rates[level], values[level]
-                result = abstention(correct, confidence, risk=RISK, delta=DELTA)
-                cut = result.threshold
-                exceeded = cut is not None and true_risk[np.searchsorted(values, cut)] > RISK
-                baseline = bonferroni_coverage(correct, confidence)
-                outcomes.append([exceeded, result.coverage, baseline, result.coverage < baseline])
-            means = np.mean(outcomes, axis=0)
-            yield [name, ties, *means], means[0] <= DELTA and means[3] == 0
-
-
-def repeated_abstention_rates(runs: int, rng: np.random.Generator) -> Iterator[Row]:
-    """The hardest case: every threshold is just too risky, so any that is offered breaks the promise."""
-    for (fewest, most), correlation in product([(10, 10), (1, 10)], [0.5, 0.95, 1]):
-        offered = []
-        for _ in range(runs):
-            item = np.repeat(np.arange(300), rng.integers(fewest, most + 1, 300))
-            shared, own = rng.normal(size=(2, 300))[:, item], rng.normal(size=(2, len(item)))
-            error, level = ndtr(np.sqrt(correlation) * shared + np.sqrt(1 - correlation) * own)
-            trials = error > 0.101, np.ceil(5 * level)
-            by_item = abstention(*trials, 1 / np.bincount(item)[item], n_items=300, risk=RISK, delta=DELTA)
-            by_trial = abstention(*trials, risk=RISK, delta=DELTA)
-            offered.append([by_item.threshold is not None, by_trial.threshold is not None])
-        rates = np.mean(offered, axis=0)
-        yield [f"{fewest}–{most}" if fewest < most else most, str(correlation), *rates], rates[0] <= DELTA
-
-
 def recommendation_rates(runs: int, rng: np.random.Generator) -> Iterator[Row]:
     runs = max(1, runs // 10)  # each run screens every signal twice
     for n_items, n_noise, n_real in [(N_ITEMS, 5, 0), (N_ITEMS, 25, 0), (2_000, 25, 0), (N_ITEMS, 4, 1)]:
@@ -148,11 +94,6 @@ TABLES = {
     "power": (
         power_rates,
         ["Samples an item", "Kinds", "Least informative", "Kinds under 98%", "Least interpret", "Worst kind"],
-    ),
-    "repeats": (repeated_abstention_rates, ["Samples an item", "Correlation", "By item", "By trial"]),
-    "abstention": (
-        abstention_rates,
-        ["Error rate", "Signal", "Risk exceeded", "Coverage", "Bonferroni's", "Runs below Bonferroni"],
     ),
     "recommendation": (
         recommendation_rates,

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
-from support.cells import LOGPROB, QUICK, VERBAL, cell, informative
+from support.cells import LOGPROB, QUICK, VERBAL, analysed, cell, informative, is_choosing
 
 from confscreen.analysis.cell_statistics import observe, quick_verdict
 from confscreen.analysis.fitted_signals import CellFit, calibrate, combined_for, fit_cell
@@ -11,7 +11,7 @@ from confscreen.analysis.results import analyse_cell
 from confscreen.cli.main import main
 from confscreen.config.probes import shipped_probe
 from confscreen.core.cells import Cell
-from confscreen.core.clusters import choosing_rows, is_choosing
+from confscreen.core.clusters import choosing_rows
 from confscreen.core.hidden_states import StateTrail
 from confscreen.core.items import Item
 from confscreen.core.json_and_csv import read_record, write_record
@@ -94,7 +94,7 @@ def test_a_cluster_is_on_one_side_however_it_is_worded():
 
 def test_fitted_and_picked_signals_are_reported_on_the_held_out_items_alone(study):
     trials = study[2]
-    results = analyse_cell(trials, QUICK)
+    results = analysed([trials])
     rows = {row["signal"]: row for row in summary_rows(results, QUICK)}
     assert list(rows) == ["logprob", "entropy", "first_logprob", "combined"]
     held_out = ~choosing_rows(trials, 42)
@@ -152,7 +152,7 @@ def test_a_group_with_no_held_out_item_has_nothing_to_screen(study):
 def test_a_calibration_rises_with_sureness_in_either_direction(study):
     trials = study[2]
     signals = {signal.name: signal for signal in trials.cell.signals}
-    rising, falling = (calibrate(trials, signals[name], 42) for name in ("first_logprob", "entropy"))
+    rising, falling = (calibrate(trials, signals[name]) for name in ("first_logprob", "entropy"))
     assert rising.probability(-5) < 0.2 and rising.probability(-0.1) > 0.6
     assert falling.probability(0.5) > falling.probability(20)
 

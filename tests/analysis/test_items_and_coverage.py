@@ -5,16 +5,14 @@ import json
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
-from support.cells import QUICK, cell, informative
+from support.cells import QUICK, advised, cell, informative, is_choosing
 
 import confscreen
 from confscreen.analysis.cell_statistics import first_half, quick_verdict
-from confscreen.analysis.choosing.best_signal import recommend
 from confscreen.analysis.comparisons import compare
 from confscreen.analysis.observations import Observations
 from confscreen.cli.main import main
 from confscreen.core.cells import Signal
-from confscreen.core.clusters import is_choosing
 from confscreen.core.units import SCORE
 from confscreen.report.tables.summary_csv import summary_rows
 from confscreen.report.tables.vrs import vrs_table
@@ -56,11 +54,15 @@ def test_the_borderline_case_has_one_verdict(case):
     assert len({(row["verdict"], row["evidence_p"]) for row in rows}) == 1
 
 
+def terms(rule):
+    return rule.threshold, rule.coverage, rule.error, rule.error_high, rule.n_clusters
+
+
 def test_a_cells_clusters_are_its_items():
     result, (plain,) = repeated("m", CONFIDENCE, 3), cell("m", CORRECT, CONFIDENCE)
     (row,) = summary_rows([result], QUICK)
     assert (row["n"], row["n_items"], vrs_table(result)["N"]) == (1_200, 400, "1,200 trials of 400 items")
-    assert result.abstention == plain.abstention
+    assert terms(result.abstention) == terms(plain.abstention)
     (partly,) = cell("m", CORRECT, CONFIDENCE, cluster=["a"] * 5 + [None] * 395)
     assert partly.screen.n_items == 396
     assert (first_half(IDS * 2, 42) == np.tile(first_half(IDS, 42), 2)).all()
@@ -72,7 +74,7 @@ def test_cells_with_different_numbers_of_samples_are_paired_by_item():
     plain = [*cell("m", CORRECT, CONFIDENCE, "good"), *cell("m", CORRECT, noisy.clip(0, 1), "noisy")]
     settings = QUICK.model_copy(update={"resamples": 2_000})
     assert compare(*results, settings) == pytest.approx(compare(*plain, settings), abs=0.006)
-    (advice,), (expected,) = recommend(results, QUICK), recommend(plain, QUICK)
+    (advice,), (expected,) = advised(results), advised(plain)
     assert (advice.selection.recommended, advice.selection.n_held_out) == ("good / verbal", HELD_OUT)
     assert advice.abstention == expected.abstention
 
@@ -80,7 +82,7 @@ def test_cells_with_different_numbers_of_samples_are_paired_by_item():
 def test_rows_of_one_cluster_stay_on_one_side_of_a_recommendation():
     trials, clusters = (np.repeat(CORRECT, 2), np.repeat(CONFIDENCE, 2)), np.repeat(IDS, 2).tolist()
     results = [*cell("m", *trials, "a", cluster=clusters), *cell("m", *trials, "b")]
-    (advice,) = recommend(results, QUICK)
+    (advice,) = advised(results)
     assert (advice.selection.n_choice, advice.selection.n_held_out) == (400 - HELD_OUT, HELD_OUT)
     assert compare(*results, QUICK)["n"] == 400
 
@@ -88,7 +90,9 @@ def test_rows_of_one_cluster_stay_on_one_side_of_a_recommendation():
 def test_python_takes_item_ids():
     correct, confidence, item = (np.tile(column, 4) for column in (CORRECT, CONFIDENCE, IDS))
     assert confscreen.screen(correct, confidence, item=item, n_resamples=10).n_items == 400
-    assert confscreen.abstention(correct, confidence, item=item) == confscreen.abstention(CORRECT, CONFIDENCE)
+    assert terms(confscreen.abstention(correct, confidence, item=item)) == terms(
+        confscreen.abstention(CORRECT, CONFIDENCE)
+    )
 
     def lows(correct, confidence, **options):
         return (

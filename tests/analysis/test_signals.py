@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
-from support.cells import LOGPROB, QUICK, VERBAL, cell, informative
+from support.cells import LOGPROB, QUICK, VERBAL, advised, cell, informative
 
 from confscreen.analysis.cell_statistics import first_half
-from confscreen.analysis.choosing.best_signal import recommend
 from confscreen.analysis.comparisons import compare, compare_all
 from confscreen.core.cells import Origin
 from confscreen.core.clusters import choosing_rows
@@ -69,7 +68,7 @@ def test_the_best_signal_is_recommended_and_measured_on_the_other_half(rng):
         "m", correct, rng.random(600), "rated", (VERBAL, LOGPROB), followup_tokens=[50] * 600, **shared
     )[:2]
     results += cell("m", correct, [None] * 600, "short", (LOGPROB,), **shared)
-    (advice,) = recommend(results, QUICK)
+    (advice,) = advised(results)
     assert advice.selection.recommended == "short / logprob"
     assert advice.tokens == {"short / logprob": 25, "rated / verbal": 75}
     held_out = ~choosing_rows(results[-1].trials, 42)
@@ -82,7 +81,7 @@ def test_the_best_signal_is_recommended_and_measured_on_the_other_half(rng):
 
 def test_noise_is_not_recommended(rng):
     correct = rng.random(300) < 0.5
-    (advice,) = recommend([r for n in range(6) for r in cell("m", correct, rng.random(300), f"c{n}")], QUICK)
+    (advice,) = advised([r for n in range(6) for r in cell("m", correct, rng.random(300), f"c{n}")])
     assert (advice.selection.recommended, advice.abstention) == (None, None)
 
 
@@ -94,7 +93,7 @@ def test_counters_pair_only_within_one_file(rng, files, paired):
         for n, f in enumerate(files)
     ]
     assert len(compare_all(results, QUICK)) == paired
-    assert [advice.policy for advice in recommend(results, QUICK)] == (
+    assert [advice.policy for advice in advised(results)] == (
         ["m.json"] if paired else ["m+c0.json", "m+c1.json"]
     )
 

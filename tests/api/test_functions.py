@@ -70,9 +70,10 @@ def test_the_threshold_is_in_the_users_units():
     assert rule.threshold == pytest.approx(100 * confscreen.abstention(CORRECT, CONFIDENCE).threshold)
 
 
-def test_nothing_is_offered_after_a_stop():
+def test_nothing_but_answering_everything_is_offered_after_a_stop():
     easy = np.arange(2000) % 50 > 0
-    assert confscreen.abstention(easy, [0.95] * 2000).threshold is None
+    assert confscreen.abstention(easy, [0.95] * 2000).coverage == 1
+    assert confscreen.abstention(CORRECT, 1 - CONFIDENCE).threshold is None
     assert confscreen.stage_b(CORRECT, 1 - CONFIDENCE).calibration is None
     assert confscreen.stage_b(CORRECT, CONFIDENCE).calibration.brier.value == pytest.approx(
         brier_score_loss(CORRECT, CONFIDENCE)

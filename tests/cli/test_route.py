@@ -46,12 +46,12 @@ def test_every_figure_agrees_with_pandas_and_the_choice_never_sees_held_out_item
     held = cheap.item_id.isin(items)
     rescuable = ((cheap.correct == 0) & (strong.correct == 1))[held].mean()
     rules = found.table.query("rule == 'threshold'")
-    assert len(rules) > 4 and len(items) == 300
+    assert len(rules) > 4 and 270 < len(items) < 330
     for row in rules.to_dict("records"):
         expected = by_pandas(cheap, strong, items, row["threshold"])
         expected["best"] = cheap.correct[held].mean() + min(expected["passed"], rescuable)
         expected["cost"] = 1 + 20 * expected["passed"]
-        interval = proportion_confint(round(300 * row["accuracy"]), 300, method="wilson")
+        interval = proportion_confint(round(len(items) * row["accuracy"]), len(items), method="wilson")
         expected |= dict(zip(("accuracy_low", "accuracy_high"), interval, strict=True))
         assert {name: row[name] for name in expected} == pytest.approx(expected)
     ends = found.table.iloc[[0, -1]]

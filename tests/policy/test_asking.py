@@ -111,7 +111,10 @@ def test_a_trials_file_is_checked_by_the_policys_fit_and_not_its_own(study, path
     cell = shutil.copytree(study.cell("m", "toned"), path.parent / "cell")
     table = pq.read_table(cell / "trials.parquet")
     refitted = table.set_column(table.column_names.index("combined"), "combined", [[0.0] * len(table)])
-    pq.write_table(refitted, cell / "trials.parquet")
+    unseen = [[f"{number:016x}" for number in range(len(table))]]
+    pq.write_table(
+        refitted.set_column(table.column_names.index("wording"), "wording", unseen), cell / "trials.parquet"
+    )
     assert main(["check", str(path), str(cell / "trials.parquet"), "--format=json"]) == 0
     assert json.loads(capsys.readouterr().out)["coverage"] == pytest.approx(
         Policy.load(path).coverage, abs=0.1

@@ -9,6 +9,7 @@ import pytest
 from support.cells import LOGPROB, VERBAL
 from support.servers import completion, serving
 
+from confscreen.certify.split import KEY_LENGTH
 from confscreen.cli.main import main
 from confscreen.config.models import Model
 from confscreen.config.probes import Probe
@@ -20,7 +21,7 @@ from confscreen.core.trials_file import write_trials
 from confscreen.core.units import units_named
 from confscreen.inference.prompts.conversation import Conversation
 from confscreen.inference.server.backend import card
-from confscreen.policy.file_format import KEY_LENGTH, Offer, SavedFit, SavedSignal, read_policy, write_policy
+from confscreen.policy.file_format import Offer, SavedFit, SavedSignal, read_policy, write_policy
 from confscreen.signals import stated
 
 STORED = read_policy(Path(__file__).parents[1] / "stored/policy-1.json")
@@ -114,7 +115,8 @@ def test_another_risk_counts_the_answers_that_were_held_back(save, ask, check):
 
 def test_answers_without_a_label_count_in_the_coverage(save, ask, check):
     save()
-    assert check(ask(QUESTIONS).assign(correct=[True] * 4 + [None] * 16)) == (2, 0)
+    partly = ask(QUESTIONS).assign(correct=[True] * 4 + [None] * 16)
+    assert (check(partly), check(partly, "--unlabelled=random")) == ((10, 8), (2, 0))
     assert [check.result[name] for name in ("n", "coverage", "unlabelled")] == [20, 0.5, 8]
 
 
@@ -124,7 +126,7 @@ def test_items_are_told_apart_and_graded_as_in_a_study(save, ask, check):
     learnt = wording_hash(Item("", "Which of 0?", (), (towns[0], "x|y")).wording)[:KEY_LENGTH]
     save(fit=SavedFit(combination=None, trials="", fitted_on=learnt))
     asked = ask([*items, items[1], {"question": "The sum of 2?"}])
-    assert check(asked.assign(correct=True)) == check(asked.assign(gold=[*towns, towns[1], "-5"])) == (8, 0)
+    assert check(asked.assign(correct=True)) == check(asked.assign(gold=[*towns, towns[1], "-5"])) == (9, 0)
     assert check.result["learnt"] == 1
 
 

@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
-from support.cells import QUICK
+from support.cells import QUICK, analysed
 
 from confscreen import Policy, UserError
 from confscreen.analysis.choosing.best_signal import recommend
-from confscreen.analysis.results import analyse_cell
 from confscreen.cli.main import main
 from confscreen.config.items_and_imports import Import
 from confscreen.core.trials_file import write_trials
@@ -40,7 +39,7 @@ def made(folder, frame=None, risk=0.1, **reading):
     (rows(2_000, 0) if frame is None else frame).to_csv(folder / "study.csv", index=False)
     settings = QUICK.model_copy(update={"risk": risk})
     cells = import_files([Import(path=str(folder / "study.csv"), correct="correct", **reading)])
-    results = [result for trials in cells for result in analyse_cell(trials, settings, stability=False)]
+    results = analysed(cells, settings, stability=False)
     write_policies(results, recommend(results, settings), settings, folder / "policies")
     write_trials(results[0].all_trials, folder / "trials.parquet")
     return folder / "policies"
@@ -69,13 +68,14 @@ def test_deciding_and_checking_agree_on_every_scale(tmp_path, capsys, column):
     answered = ~np.array([decision.abstain for decision in decisions])
     assert answered.mean() == pytest.approx(policy.coverage, abs=0.06)
     assert np.mean([d.p_correct for d in decisions]) == pytest.approx(new.correct.mean(), abs=0.04)
-    assert not policy.decide(policy.threshold).abstain and policy.decide(None).abstain
+    assert not policy.decide(policy.threshold, fitted=True).abstain and policy.decide(None).abstain
     assert check(path, new, "--format=json") == 0
     result = json.loads(capsys.readouterr().out)
     assert (result["answered"], result["wrong"]) == (answered.sum(), (answered & ~new.correct).sum())
     assert check(path, rows(1_000, 2, shift=2)) == 1
     assert check(path, new[:12]) == 3
-    assert main(["check", str(path), str(tmp_path / "trials.parquet")]) == 0
+    assert main(["check", str(path), str(tmp_path / "trials.parquet")]) == 3
+    assert "Left out: 2,000 rows that made the policy." in capsys.readouterr().out
 
 
 def test_screen_writes_a_policy_that_cannot_ask(tmp_path, capsys):
@@ -138,8 +138,8 @@ def test_without_a_threshold_nothing_is_promised(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ('"confscreen_policy": 1', '"confscreen_policy": 2', "newer confscreen"),
-        ('"confscreen_policy": 1,', "", "not a policy"),
+        ('"confscreen_policy": 2', '"confscreen_policy": 3', "newer confscreen"),
+        ('"confscreen_policy": 2,', "", "not a policy"),
         ('"risk": 0.1,', '"risk": NaN,', "not a policy"),
         ('"scale": "percent"', '"scale": "os:system"', "names no scale"),
         ('"knots": [', '"knots": [-1, ', "rising `knots`"),

@@ -7,12 +7,13 @@ from enum import Enum
 
 import numpy as np
 import pytest
-from confscreen.certify.abstention import abstention
 from hypothesis import example, given
 from hypothesis import strategies as st
 from support.samples import from_table, simulate, small_samples
 
 from confscreen.analysis.choosing.signal_ranking import Candidate, choose_signal
+from confscreen.certify.rows import Rows
+from confscreen.certify.thresholds import certify
 from confscreen.stats.metrics.auroc import auroc2, auroc2_difference
 from confscreen.stats.metrics.stage_b import stage_b
 from confscreen.stats.screen.stability import stability
@@ -29,7 +30,7 @@ def every_result(correct, confidence, mask, kind, protocol):
         stage_b(correct, confidence, kind=kind, n_resamples=50),
         stage_b(correct, confidence, kind=kind, stimulus=mask, n_resamples=50),
         stability(correct, confidence, kind=kind, protocol=protocol, first_half=mask, n_splits=20),
-        abstention(correct, confidence, risk=0.3),
+        certify(Rows(confidence, correct * 1.0), risk=0.3),
         choose_signal({"only": candidate}, mask, protocol=protocol, n_resamples=50),
     )
 
@@ -60,7 +61,7 @@ def test_results_are_plain_quiet_and_free_of_row_order(sample, kind, protocol):
 
 def test_heavy_libraries_stay_unloaded():
     modules = (
-        "certify.abstention",
+        "certify.thresholds",
         "stats.screen.criterion_validation",
         "analysis.choosing.signal_ranking",
         "stats.screen.stability",

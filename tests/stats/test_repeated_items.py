@@ -4,13 +4,14 @@ from dataclasses import astuple
 
 import numpy as np
 import pytest
-from confscreen.certify.abstention import abstention
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 from scipy.special import ndtr
 from support.samples import simulate, small_samples
 
+from confscreen.certify.rows import Rows
+from confscreen.certify.thresholds import certify
 from confscreen.stats.counts import Counts
 from confscreen.stats.metrics import auroc
 from confscreen.stats.metrics.auroc import auroc2, auroc2_difference
@@ -78,7 +79,15 @@ def test_copies_add_nothing_to_later_metrics():
 
     once, often = stage_b(*sample, kind=KIND), stage_b(correct, confidence, item, kind=KIND)
     assert ends(often) == pytest.approx(ends(once), rel=0.04, abs=0.006)
-    assert abstention(correct, confidence, np.full(1_800, 1 / 6), n_items=300) == abstention(*sample)
+    copied, plain = (
+        certify(rows).asked
+        for rows in (Rows(confidence, correct * 1.0, item=item), Rows(sample[1], sample[0] * 1.0))
+    )
+    assert (copied.threshold, copied.coverage, copied.error_high) == (
+        plain.threshold,
+        plain.coverage,
+        plain.error_high,
+    )
     once = stability(*sample, kind=KIND, first_half=np.arange(300) < 150)
     often = stability(correct, confidence, item, kind=KIND, first_half=item < 150)
     for ours, theirs in zip(often.subsamples, once.subsamples, strict=True):
@@ -116,8 +125,10 @@ def test_a_threshold_keeps_its_promise():
     for _ in range(150):
         item = np.repeat(np.arange(200), rng.integers(1, 11, 200))
         correct = ndtr(0.96 * rng.normal(size=200)[item] + 0.28 * rng.normal(size=len(item))) > 0.101
-        confidence, weight = rng.integers(3, size=200)[item] / 2, 1 / np.bincount(item)[item]
-        broken += [abstention(correct, confidence, given).threshold is not None for given in (weight, None)]
+        confidence = rng.integers(3, size=200)[item] / 2
+        broken += [
+            certify(Rows(confidence, correct * 1.0, item=i)).asked.threshold is not None for i in (item, None)
+        ]
     assert broken[0] <= 0.05 * 150 < broken[1]
 
 

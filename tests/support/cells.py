@@ -2,10 +2,14 @@
 
 import numpy as np
 
+from confscreen.analysis.choosing.best_signal import recommend
+from confscreen.analysis.promises import with_thresholds
 from confscreen.analysis.results import analyse_cell
+from confscreen.certify.split import choosing_keys
 from confscreen.config.settings import Settings
 from confscreen.core import units
 from confscreen.core.cells import Cell
+from confscreen.core.items import wording_hash
 from confscreen.core.trials import Trials
 from confscreen.signals import likelihood, stated
 
@@ -28,9 +32,22 @@ def cell(
     ]
     ids = [f"q{index:04d}" for index in range(len(correct))]
     columns = {"item_id": ids, "correct": correct, "confidence": read, "status": statuses} | columns
-    return analyse_cell(
-        Trials.from_columns(Cell(model, condition, signals, **about or {}), columns), settings
+    return analysed([Trials.from_columns(Cell(model, condition, signals, **about or {}), columns)], settings)
+
+
+def analysed(cells, settings=QUICK, **options):
+    """With thresholds."""
+    return with_thresholds(
+        [r for trials in cells for r in analyse_cell(trials, settings, **options)], settings
     )
+
+
+def advised(results):
+    return recommend(with_thresholds(results, QUICK), QUICK)
+
+
+def is_choosing(wording, seed):
+    return bool(choosing_keys([wording_hash(wording)], seed)[0])
 
 
 def informative(rng, n=300, strength=1.5):

@@ -117,7 +117,6 @@ def test_an_override_reruns_its_cells_parsing_and_no_inference(study):
 def test_a_threshold_reruns_only_what_uses_it(study):
     study.config["risk"] = 0.3
     assert set(jobs_in(study.run("--show-jobs"))) == {
-        "compute_stage_b",
         "summarize_cells",
         "analyze_study",
         "write_policies",

@@ -11,7 +11,7 @@ from confscreen.analysis.choosing.best_signal import chosen_rows, rival_sets
 from confscreen.analysis.look_record import STUDY_RECORD, LookRecord
 from confscreen.analysis.observations import wording_of
 from confscreen.analysis.results import SignalResult, load_cells, signal_key
-from confscreen.certify.thresholds import certify, fewest_rows
+from confscreen.certify.thresholds import certify, is_a_look
 from confscreen.config.settings import Settings
 from confscreen.core.cells import Cell
 from confscreen.core.clusters import split_keys
@@ -68,7 +68,7 @@ def _look(name: str, cells: list[Trials], settings: Settings, record: LookRecord
         group, rows = tuple(trials.cell.group.values()), np.nan_to_num(trials.numbers(COPIES), nan=1)
         labelled = trials.cell.was_asked | ~np.isnan(deployed_labels(trials))
         sizes[group] = max(sizes.get(group, 0), rows[labelled].sum())
-    if max(sizes.values()) < fewest_rows(settings.risk, settings.delta):
+    if not is_a_look(max(sizes.values()), settings.risk, settings.delta):
         return 1
     fitted = (trials for trials in cells if trials.table[CHOOSING].null_count == 0)
     keys = {key for trials in fitted for key in compress(split_keys(trials), trials.numbers(CHOOSING) == 1)}

@@ -15,6 +15,7 @@ from confscreen.stats.threshold_labels import AS_GIVEN, Wording
 
 RISKS = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5)
 ASKED_SHARE = 0.9  # of a look's level. The rest is for the next lower risk and the next two higher ones
+TRIAL_RUN = 50  # rows
 
 Claim = tuple[float, int, float]  # a risk, the index of a threshold that keeps it, and its test's level
 
@@ -25,8 +26,12 @@ def risk_levels(risk: float, delta: float, look: int) -> dict[float, float]:
     return {risk: level * ASKED_SHARE} | dict.fromkeys(others, level * (1 - ASKED_SHARE) / len(others))
 
 
-def fewest_rows(risk: float, delta: float) -> int:
-    """Below this nothing is tested, so that a small trial run uses up no look."""
+def is_a_look(labelled: float, risk: float, delta: float) -> bool:
+    """A small trial run is not tested, so that it uses up nothing of `delta`."""
+    return labelled >= min(_fewest_answers(risk, delta), TRIAL_RUN)
+
+
+def _fewest_answers(risk: float, delta: float) -> int:
     return int(fewest_answers(0, risk, risk_levels(risk, delta, 1)[risk]))
 
 
@@ -52,7 +57,7 @@ def certify(
 
     claims: list[Claim] = []
     tests = 0
-    if seen.tested.any() and np.count_nonzero(~np.isnan(rows.correct)) >= fewest_rows(risk, delta):
+    if seen.tested.any() and is_a_look(np.count_nonzero(~np.isnan(rows.correct)), risk, delta):
         guide = None if choosing is None else rows.part(choosing)
         for rung, level in risk_levels(risk, delta, basis.look).items():
             start = best_start(guide.answered, held_out.n / guide.n, rung) if guide and guide.n else None
@@ -140,7 +145,7 @@ def _why_none(seen: Answered, asked: Abstention, offers: list[Abstention], more:
         f"No threshold can promise at most {100 * asked.risk:g}% wrong "
         f"with {100 * (1 - asked.delta):g}% confidence"
     )
-    fewest = fewest_rows(asked.risk, asked.delta)
+    fewest = _fewest_answers(asked.risk, asked.delta)
     enough = seen[seen.tested >= fewest]
     if len(enough):
         best = enough[np.argmin(enough.wrong / enough.tested)]

@@ -6,16 +6,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import binomtest
-from support.cells import cell
+from support.cells import analysed, cell, informative
 from support.results import load_as
 
 from confscreen.analysis.choosing.best_model import hold_contests
 from confscreen.analysis.choosing.best_signal import recommend
-from confscreen.analysis.results import analyse_cell
+from confscreen.analysis.promises import with_thresholds
 from confscreen.analysis.weak_groups import failing_groups
 from confscreen.config.settings import Settings
 from confscreen.core.clusters import choosing_rows
 from confscreen.core.trials import Trials
+from confscreen.report.text.decision import decision_text
 
 SETTINGS = Settings(resamples=100, splits=1)
 N = 800
@@ -28,6 +29,7 @@ def model(name, sure, rng, **more):
 
 
 def contests(results):
+    results = with_thresholds(results, SETTINGS)
     return hold_contests(results, recommend(results, SETTINGS), SETTINGS)
 
 
@@ -52,11 +54,25 @@ def test_the_items_that_certify_have_no_say_in_the_pick():
     choosing = choosing_rows(steady[0].trials, SETTINGS.seed)
     sure = rng.random(N) < 0.7
     correct = rng.random(N) > np.where(sure, np.where(choosing, 0.02, 0.25), 0.7)
-    (contest,) = contests(steady + cell("lucky", correct, np.where(sure, 0.9, 0.3), settings=SETTINGS))
+    lucky = cell("lucky", correct, np.where(sure, 0.9, 0.3), settings=SETTINGS)
+    noise = [cell(name, rng.random(N) < 0.3, rng.random(N), "other")[0] for name in ("steady", "lucky")]
+    (contest,) = contests(steady + lucky + noise)
     assert [(own.advice.model, bool(own.promise)) for own in contest.contenders] == [
         ("lucky", False),
         ("steady", True),
     ]
+    assert contest.picked_apart
+
+
+def test_a_pick_on_the_rows_that_certify_is_paid_for():
+    rng = np.random.default_rng(1)
+    models = [cell(f"m{n}", *informative(rng, N, 2.5), settings=SETTINGS)[0] for n in range(12)]
+    (contest,), (alone,) = contests(models), contests(models[:1])
+    assert contest.best.promise.coverage == max(own.abstention.coverage for own in models)
+    assert alone.risk_of(alone.best.promise) == 0.1 < contest.risk_of(contest.best.promise) < 0.17
+    text = "\n".join(decision_text([contest], SETTINGS).lines(8))
+    assert f"at most {100 * contest.risk_of(contest.best.promise):g}% of its answers wrong" in text
+    assert "confscreen check" not in text
 
 
 @pytest.mark.parametrize(
@@ -72,7 +88,7 @@ def test_a_failing_group_is_named_in_any_units_and_spelling(tmp_path, column, hi
     in_law = np.isin(subject, ["Law", "law "])
     correct = rng.random(2000) > np.where(sure, np.where(in_law, 0.3, 0.02), 0.7)
     frame = pd.DataFrame({"Subject": subject, "correct": correct, column: np.where(sure, high, low)})
-    (result,) = analyse_cell(*load_as(tmp_path, frame, **options), SETTINGS, stability=False)
+    (result,) = analysed(load_as(tmp_path, frame, **options), SETTINGS, stability=False)
     (group,) = failing_groups(result, result.abstention)
     answered = correct[sure & in_law]
     assert (group.value, group.answered, group.error) == (
@@ -100,6 +116,6 @@ def test_groups_at_the_limit_are_named_as_exact_tests_name_them_and_seldom():
 
 def test_the_atlas_hides_a_domain_behind_a_pooled_promise(tmp_path, shared_data):
     frame = pd.read_csv(shared_data / "atlas/trials.csv")
-    (result,) = analyse_cell(*load_as(tmp_path, frame[frame.model == "GPT-5.4"]), SETTINGS, stability=False)
+    (result,) = analysed(load_as(tmp_path, frame[frame.model == "GPT-5.4"]), SETTINGS, stability=False)
     (group,) = failing_groups(result, result.abstention)
     assert (group.value, round(group.error, 2)) == ("formal_reasoning", 0.15)

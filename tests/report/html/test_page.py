@@ -8,6 +8,7 @@ from matplotlib import rc_context
 from matplotlib.text import Text
 from support.cells import LOGPROB, QUICK, VERBAL, cell, informative
 
+from confscreen.analysis.promises import with_thresholds
 from confscreen.analysis.results import short_labels
 from confscreen.core.model_roles import Role
 from confscreen.report.figures.canvas import STYLE
@@ -43,7 +44,7 @@ def report(tmp_path_factory):
         + cell("wrong", [0] * 9, rng.random(9))
     )
     folder = tmp_path_factory.mktemp("report")
-    write_folder(results, QUICK, folder)
+    write_folder(with_thresholds(results, QUICK), QUICK, folder)
     return folder / "report.html"
 
 

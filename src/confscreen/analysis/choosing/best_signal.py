@@ -124,6 +124,7 @@ def _recommend(results: list[SignalResult], file: str, settings: Settings) -> Re
         rng=settings.seed,
     )
     best = named[selection.signals[0].name]
+    assert len(results) == 1 or best.choosing is not None, "rivals must get their thresholds together"
     return Recommendation(
         model=results[0].cell.model,
         group=results[0].cell.group,

@@ -151,8 +151,8 @@ def _footer(results: Sequence[SignalResult]) -> list[str]:
         basis = Basis(labels, max(rule.basis.passages or 0 for rule in rules))
         found = sum(rule.threshold is not None for rule in rules)
         lines.append(
-            f"{found:,} have a threshold. Each by itself promises "
-            f"{promise_sentence(rules[0].risk, rules[0].delta, basis)}. Coverage is the share answered."
+            f"{found:,} have a threshold. Each by itself: "
+            f"{promise_sentence(rules[0].risk, rules[0].delta, basis)}."
         )
         lines += filter(None, [look_sentence(rules[0].basis)])
     return [*lines, "Add --details for each verdict's reason and next step."]

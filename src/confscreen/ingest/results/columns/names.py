@@ -3,6 +3,7 @@
 import re
 
 from confscreen.ingest.gold_columns import ALIAS_NAMES, GOLD_NAMES
+from confscreen.signals.likelihood import ENTROPY
 from confscreen.tables.table import name_key, name_words
 
 MODEL_NAMES = ("model", "model_name", "model_id", "llm")
@@ -67,7 +68,7 @@ VERDICT_QUALIFIERS = {
     *("model", "llm", "final", "judge", "judged", "grader", "graded", "human", "auto", "eval", "label"),
 }
 VERDICT_WORDS = {"verdict", "judge", "judged", "judgement", "judgment", "grade", "grader", "graded"}
-UNCERTAINTY_WORDS = {"entropy", "perplexity", "ppl", "nll", "uncertainty"}
+UNCERTAINTY_WORDS = {ENTROPY.name, "perplexity", "ppl", "nll", "uncertainty"}
 OWN_ANSWER_WORDS = {
     *("mean", "avg", "average", "max", "min", "sum", "total", "normalized", "normalised", "score"),
     *("token", "tokens", "sequence", "semantic", "predictive", "discrete"),
