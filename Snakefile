@@ -1,6 +1,6 @@
 from confscreen.pipeline.cells_and_params import cell_folder
 from confscreen.pipeline.start_and_end import begin_run, end_run, guard_results, open_study
-from confscreen.pipeline.input_cache import import_state, items_format, items_reader, script_hash
+from confscreen.pipeline.input_cache import FIRST_RUN, import_state, items_format, items_reader, script_hash
 
 study = open_study(workflow, config)
 
@@ -27,6 +27,7 @@ rule all:
     input:
         "results/report.html",
         "results/brief.html",
+        "results/.decision.txt",
         "results/summary.csv",
         "results/hypotheses.csv",
         "results/policies",

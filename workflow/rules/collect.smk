@@ -1,6 +1,7 @@
 rule prepare_items:
     input:
         lambda w: users_files(study.source(w.get("set")).path)(w),
+        FIRST_RUN,
     output:
         study.set_file("{set}"),
     log:
@@ -36,6 +37,8 @@ rule list_questions:
 
 # Local, since compute nodes often cannot reach the Hub.
 rule prepare_model:
+    input:
+        FIRST_RUN,
     output:
         "results/models/{model}.json",
     log:

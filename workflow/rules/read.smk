@@ -30,6 +30,7 @@ for number, (name, source) in enumerate(study.config.imports.items(), 1):
             f"import_results_{number}"
         input:
             users_files(source.path, *companion_files(Path(source.path))),
+            FIRST_RUN,
         output:
             [f"{cell_folder(cell)}/{study.graded_file}" for cell in study.imported[name]],
         log:

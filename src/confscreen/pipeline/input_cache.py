@@ -20,6 +20,8 @@ from confscreen.grading.graders import grader_file
 from confscreen.ingest.results.harnesses.companion_files import companion_files
 
 STATE_FOLDER = Path(".snakemake/confscreen")
+# Without its hidden folder, Snakemake takes all results for current. This file is then newer than they are.
+FIRST_RUN = STATE_FOLDER / "first-run"
 
 
 def script_hash(name: str) -> str:

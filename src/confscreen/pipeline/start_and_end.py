@@ -14,9 +14,10 @@ from filelock import FileLock, Timeout
 
 from confscreen.config.study import read_config_file, validate_config
 from confscreen.core.code_hash import PACKAGE
+from confscreen.core.files import write_text
 from confscreen.errors import UserError, one_line
 from confscreen.pipeline.cells_and_params import Graph
-from confscreen.pipeline.input_cache import STATE_FOLDER
+from confscreen.pipeline.input_cache import FIRST_RUN, STATE_FOLDER
 from confscreen.pipeline.job_logging import RUN_CELLS, RUN_PID
 from confscreen.pipeline.overwrite_checks import check_results_are_ours, check_writable
 from confscreen.pipeline.progress.final_message import logged_error, print_failures, print_outcome
@@ -32,6 +33,8 @@ def open_study(workflow: Any, config: dict[str, Any]) -> Graph:
     """Read and check the study before any work. A fault ends the run with one line."""
     with _ending_in_one_line():
         check_writable(Path.cwd())
+        if not FIRST_RUN.exists():
+            write_text(FIRST_RUN, "")
         # With a `configfile:` directive, the starter's models would leak into a `--configfile` study.
         files = [Path(file) for file in workflow.overwrite_configfiles or ["config.yaml"]]
         contents = [read_config_file(file) for file in files]
