@@ -10,4 +10,4 @@ models:
 # The numeric prompt of arXiv:2604.22215, which asks for a confidence, and a bare answer, which does not.
 conditions: [numeric, short_answer]
 
-risk: 0.15  # the largest share of wrong answers that the policy may give
+risk: 0.1  # the largest share of wrong answers that the policy may give

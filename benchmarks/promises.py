@@ -38,10 +38,10 @@ CONTINUOUS = [(0.35, 1.6), (0.6, 1.6), (0.8, 1.2), (0.85, 0.9), (0.7, 1.3)]  # a
 ATLAS = Path(__file__).resolve().parents[2] / "shared/data/atlas/trials.csv"
 
 
-def answers(n, rng, shift=0.0, slope=0.9):
+def answers(n, rng, shift=0.0, slope=1.3):
     """The error rate climbs slowly past 10%, so that a little luck gives a false promise."""
     known, other = rng.normal(size=(2, n))
-    chance = expit(1.5 + slope * (0.8 * known + 0.6 * other) + shift)
+    chance = expit(1.7 + slope * (0.8 * known + 0.6 * other) + shift)
     frame = pd.DataFrame({"confidence": expit(known).round(4), "chance": chance, "other": 9 - other})
     return frame.assign(correct=rng.random(n) < chance)
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from confscreen.reading.reply import parse_reply
     from confscreen.stats.terms import Estimate, Evidence, Tier, Verdict
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Decision",
     "Estimate",

@@ -192,11 +192,11 @@ def test_check_leaves_out_the_rows_that_made_the_policy(tmp_path, command, colum
         result = json.loads(command("check", path, *files, "--format=json").stdout)
         return result["learnt"], result["n"], result["standing"]
 
-    new = named(rows(900, 3), 600)
+    new = named(rows(900, 4), 600)
     assert checked(old) == checked(old.sample(frac=1, random_state=0)) == (600, 0, "too few")
     assert checked(pd.concat([old, new])) == checked(old, new) == (600, 900, "holds")
     if "question" not in columns:  # ids that start again
-        assert checked(named(rows(900, 3), 0)) == (0, 900, "holds")
+        assert checked(named(rows(900, 4), 0)) == (0, 900, "holds")
     assert "rules out an error rate over" in command("check", path, tmp_path / "1.csv").stdout.splitlines()[0]
     assert "same rows" in command("check", path, tmp_path / "1.csv", tmp_path / "1.csv").stderr
 

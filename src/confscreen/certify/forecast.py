@@ -10,7 +10,7 @@ from confscreen.stats.counts import Floats
 from confscreen.stats.regression import fit_logistic
 
 THRESHOLDS = 200
-AS_LIKELY = 0.15  # standard errors
+AS_LIKELY = 0.05  # standard errors
 POWER = 0.8
 MOST_GROWTH = 100  # a need for over this many times the rows is not worth stating
 

@@ -18,7 +18,7 @@ from confscreen.stats.counts import Floats
 # four times as many errors as the one before, and gets half as much.
 FIRST_ENTRY, FURTHER, FADING = 4, 4, 0.5
 FLAWLESS_SHARE = 0.08  # for the test that allows no error, and so needs the fewest answers
-EVERYTHING_SHARE = 0.06  # for answering everything
+EVERYTHING_SHARE = 0.03  # for answering everything
 STEP = 1.02  # the least growth in errors from one test to the next
 
 

@@ -26,7 +26,7 @@ def report(tmp_path_factory):
     correct, confidence = informative(rng)
     columns = {
         "reply": [HOSTILE, "a needle"] + ["hay"] * 298,
-        "question": [HOSTILE] * 300,
+        "question": [f"{HOSTILE} {number}" for number in range(300)],
         "answer_logprob": np.log(confidence),
         "trace_tokens": rng.integers(1, 500, 300),
     }
