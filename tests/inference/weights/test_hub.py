@@ -32,7 +32,7 @@ def fetch(tmp_path, answer, file="m.gguf"):
             "HF_HUB_CACHE": str(tmp_path / "hub"),
             "CONFSCREEN_CACHE": str(tmp_path),
         }
-        environment = os.environ | folders | {"HF_ENDPOINT": url, "HF_TOKEN": ""}
+        environment = os.environ | folders | {"HF_ENDPOINT": url, "HF_TOKEN": "", "HF_HUB_OFFLINE": "0"}
         done = subprocess.run(
             [sys.executable, "-c", FETCH, file], env=environment, capture_output=True, text=True, check=True
         )
