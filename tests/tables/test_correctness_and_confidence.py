@@ -78,7 +78,8 @@ def test_percents_move_the_decimal_point_exactly(percent):
     assert confidence.units.from_unit(confidence.values[0]) == float(percent)
 
 
-@given(st.lists(st.floats(0, 100), min_size=1))
+# With more decimals, two percents can be one value on 0–1.
+@given(st.lists(st.floats(0, 100).map(lambda percent: round(percent, 12)), min_size=1))
 def test_a_threshold_selects_the_same_trials_in_both_units(percents):
     confidence = read_confidence(percents, "percent")
     for value in confidence.values:

@@ -57,7 +57,7 @@ def certify(
 
     claims: list[Claim] = []
     tests = 0
-    if seen.tested.any() and is_a_look(np.count_nonzero(~np.isnan(rows.correct)), risk, delta):
+    if seen.tested.any() and is_a_look(float(np.isfinite(rows.correct).sum()), risk, delta):
         guide = None if choosing is None else rows.part(choosing)
         for rung, level in risk_levels(risk, delta, basis.look).items():
             start = best_start(guide.answered, held_out.n / guide.n, rung) if guide and guide.n else None
