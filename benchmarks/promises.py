@@ -169,7 +169,7 @@ def of_popular(make):
     def runs(rng, folder):
         while True:
             traffic, place = popular(rng), folder()
-            yield outcome(*best_policy(make(traffic(4_000), place), place), traffic(NEW_ROWS // 2))
+            yield outcome(*best_policy(make(traffic(4_000), place), place), traffic(NEW_ROWS // 4))
 
     return runs
 

@@ -62,7 +62,7 @@ class Rows:
 
     @property
     def n(self) -> float:
-        return float(self.weight.sum())
+        return round(float(self.weight.sum()), 6)
 
     @property
     def n_clusters(self) -> int:

@@ -43,7 +43,7 @@ class Spread:
 
 
 class ShiftWatch:
-    """However long it watches traffic like the policy's rows, it errs with probability `FALSE_ALARMS` at most.
+    """On traffic like the policy's rows, however long, its chance of an alarm is `FALSE_ALARMS` at most.
 
     With a `window`, only so many of the latest rows are tested, so that a late shift is not diluted.
     """

@@ -119,7 +119,7 @@ def _offer(
     blank: Abstention, rows: Rows, index: int, level: float, values: Floats, wording: Wording
 ) -> Abstention:
     seen = rows.answered[index]
-    threshold, coverage = float(seen.threshold), float(seen.rows / rows.n)
+    threshold, coverage = float(seen.threshold), min(float(seen.rows / rows.n), 1)
     label, answers_all = wording.label(threshold, values), index == len(rows.answered) - 1
     if not answers_all:
         rule = f"Answer when the signal is {'≤' if wording.lower_is_surer else '≥'} {label}"
