@@ -57,7 +57,7 @@ def certify(
 
     claims: list[Claim] = []
     tests = 0
-    if seen.tested.any() and is_a_look(np.count_nonzero(~np.isnan(rows.correct)), risk, delta):
+    if seen.tested.any() and is_a_look(float(np.isfinite(rows.correct).sum()), risk, delta):
         guide = None if choosing is None else rows.part(choosing)
         for rung, level in risk_levels(risk, delta, basis.look).items():
             start = best_start(guide.answered, held_out.n / guide.n, rung) if guide and guide.n else None
@@ -119,7 +119,7 @@ def _offer(
     blank: Abstention, rows: Rows, index: int, level: float, values: Floats, wording: Wording
 ) -> Abstention:
     seen = rows.answered[index]
-    threshold, coverage = float(seen.threshold), float(seen.rows / rows.n)
+    threshold, coverage = float(seen.threshold), min(float(seen.rows / rows.n), 1)
     label, answers_all = wording.label(threshold, values), index == len(rows.answered) - 1
     if not answers_all:
         rule = f"Answer when the signal is {'≤' if wording.lower_is_surer else '≥'} {label}"
