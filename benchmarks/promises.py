@@ -119,7 +119,7 @@ def best_policy(cells, folder):
     """That of the model which the brief names, with the risk that the brief states for it."""
     record, results = LookRecord(folder / "looks.json"), []
     for cell in cells:
-        trials, fit = fit_cell(cell, SETTINGS.seed, record.fitted_on(SETTINGS.seed))
+        trials, fit = fit_cell(cell, SETTINGS.seed, record.fitted_on(SETTINGS.seed, len(cell.table)))
         screens = screen_cell(trials, bootstrap_cell(trials, SETTINGS), SETTINGS)
         for signal in trials.cell.signals:
             screen = screens[signal.name]

@@ -8,7 +8,7 @@ from confscreen.pipeline.job_logging import job
 
 with job(snakemake):
     seed = snakemake.params.settings["seed"]
-    earlier = LookRecord(STUDY_RECORD).fitted_on(seed)
-    trials, fit = fit_cell(read_trials(Path(snakemake.input.graded)), seed, earlier)
+    graded = read_trials(Path(snakemake.input.graded))
+    trials, fit = fit_cell(graded, seed, LookRecord(STUDY_RECORD).fitted_on(seed, len(graded.table)))
     write_trials(trials, Path(snakemake.output.trials))
     write_record(fit, Path(snakemake.output.fit))

@@ -73,6 +73,7 @@ def test_deciding_and_checking_agree_on_every_scale(tmp_path, capsys, column):
     result = json.loads(capsys.readouterr().out)
     assert (result["answered"], result["wrong"]) == (answered.sum(), (answered & ~new.correct).sum())
     assert check(path, rows(1_000, 2, shift=2)) == 1
+    assert column != "both" or check(path, new, "--confidence=left") == 2
     assert check(path, new[:12]) == 3
     assert main(["check", str(path), str(tmp_path / "trials.parquet")]) == 3
     assert "Left out: 2,000 rows that made the policy." in capsys.readouterr().out

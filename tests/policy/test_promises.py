@@ -12,6 +12,9 @@ from support.cells import QUICK, analysed
 import confscreen
 from confscreen import Policy, UserError
 from confscreen.analysis.choosing.best_signal import recommend
+from confscreen.analysis.look_record import LookRecord
+from confscreen.analysis.promises import with_thresholds
+from confscreen.analysis.results import analyse_cell
 from confscreen.api.loading import load_trials
 from confscreen.config.bundled_files import ROOT
 from confscreen.config.probes import Probe
@@ -143,6 +146,45 @@ def test_overrides_do_not_mend_what_is_certified(mended):
     )
 
 
+def test_a_corrected_answer_that_is_wrong_counts_although_the_rules_accept_the_reply():
+    items = [Item(str(n), f"Capital {n}?", ("Lima",)) for n in range(300)]
+    replies = [ItemReplies(item.id, Reply("Lima\nConfidence: 90%", "stop")) for item in items]
+    overrides = [Override("row", str(n), None, {"answer": "Quito"}) for n in range(100)]
+    trials = read_cell(
+        Cell("m", "c", ()), Asked(Probe(), [Content.STATEMENT], "auto"), items, replies, overrides
+    )
+    assert analysed([trials], stability=False)[0].abstention is None
+
+
+def test_answers_without_a_confidence_count_in_the_error_without_abstaining():
+    frame = pd.DataFrame({"correct": [True] * 800 + [False] * 200, "confidence": [95] * 800 + [None] * 200})
+    (result,) = analysed(load_trials(frame, {}), stability=False)
+    assert (result.abstention.coverage, result.menu.error_without_abstaining) == (0.8, 0.2)
+
+
+def test_other_rows_of_the_same_number_are_another_look_and_a_rerun_is_none(tmp_path):
+    def screened(*sizes, seed=0):
+        frames = [rows(n, seed, model=f"m{n}", id=range(n), entropy=rows(n, 9).confidence) for n in sizes]
+        cells, record = load_trials(pd.concat(frames), {}), LookRecord(tmp_path / "looks.json")
+        results = [
+            result
+            for trials in cells
+            for result in analyse_cell(
+                trials, QUICK, stability=False, fitted_on=record.fitted_on(42, len(trials.table))
+            )
+        ]
+        return [
+            (r.menu.asked.basis.look, r.menu.asked.n, r.menu.asked.threshold)
+            for r in with_thresholds(results, QUICK, record)
+            if r.menu
+        ]
+
+    first = screened(2_000, 400)
+    assert screened(2_000, 400) == first
+    assert screened(2_000, 400, seed=1)[0][0] == 2 and screened(900)[0][0] == 3
+    assert screened(2_000, 400) == first
+
+
 def test_a_studys_sample_stands_for_the_rows_of_its_file(tmp_path):
     questions = [f"Fact {n}?" for n in range(900)] + ["Popular?"] * 300
     pd.DataFrame({"question": questions, "aliases": "a"}).to_csv(tmp_path / "items.csv", index=False)
@@ -208,6 +250,20 @@ def test_check_counts_a_popular_question_each_time(tmp_path, command):
     pd.concat([new, popular]).to_csv(tmp_path / "new.csv", index=False)
     result = json.loads(command("check", path, tmp_path / "new.csv", "--format=json").stdout)
     assert result["error"] > 0.2 and result["standing"] != "holds"
+
+
+def test_check_counts_old_questions_that_are_now_answered_worse_or_asked_more_often(tmp_path, command):
+    old = rows(600, 0, question=[f"Which is {n}?" for n in range(600)])
+    path = policy_of(load_trials(pd.concat([old, old[:1]]), {}), tmp_path)
+
+    def checked(frame):
+        frame.to_csv(tmp_path / "new.csv", index=False)
+        result = json.loads(command("check", path, tmp_path / "new.csv", "--format=json").stdout)
+        return result["learnt"], result["n"]
+
+    assert checked(old[:0:-1]) == (599, 0)
+    assert checked(old.assign(correct=np.arange(600) % 2 == 0)) == (0, 600)
+    assert checked(pd.concat([old, old[5:6].loc[[5] * 50]])) == (600, 50)
 
 
 @pytest.mark.slow

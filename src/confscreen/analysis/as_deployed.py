@@ -29,12 +29,12 @@ def deployed_values(trials: Trials, column: str) -> Floats:
 
 
 def deployed_labels(trials: Trials) -> Floats:
-    """Where an override gives another answer, the policy's own is the one that counts."""
+    """Where an override gives another answer than the policy would, both must be right."""
     correct = trials.numbers("correct")
     if AS_READ + "correct" not in trials.table.column_names:
         return correct
     as_read = trials.numbers(AS_READ + "correct")
-    return np.where(np.isnan(as_read), correct, as_read)
+    return np.where(as_read == 0, 0, correct)
 
 
 def deployed_rows(trials: Trials, signal: Signal) -> Rows:

@@ -34,6 +34,7 @@ class SignalResult:
     fit: CellFit = field(default_factory=CellFit)
     menu: Menu | None = None  # from `with_thresholds`; None after a `stop`, unless all may be answered
     choosing: Bools | None = None  # which of `all_trials` fitted or chose the signal, and so did not certify
+    chosen: bool = False  # for the policy, among rivals
 
     @property
     def abstention(self) -> Abstention | None:

@@ -45,10 +45,10 @@ def analyse_all(cells: Sequence[Trials], settings: Settings, out: Path | None = 
     """A report's folder, `out`, remembers its looks, and its report needs the stability."""
     check_cut((signal for trials in cells for signal in trials.cell.signals), settings)
     record = LookRecord(out / FOLDER_RECORD) if out else None
-    earlier = record.fitted_on(settings.seed) if record else ()
-    results = [
-        r for trials in cells for r in analyse_cell(trials, settings, stability=bool(out), fitted_on=earlier)
-    ]
+    results = []
+    for trials in cells:
+        earlier = record.fitted_on(settings.seed, len(trials.table)) if record else ()
+        results += analyse_cell(trials, settings, stability=bool(out), fitted_on=earlier)
     check_baseline(results, settings)
     return with_thresholds(results, settings, record)
 

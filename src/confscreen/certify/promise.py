@@ -18,7 +18,11 @@ class Basis:
     look: int = 1
 
 
-def promise_sentence(risk: float, delta: float, basis: Basis) -> str:
+def promise_sentence(risk: float, delta: float, basis: Basis | None) -> str:
+    """A policy of format 1 has no basis."""
+    sentence = f"at most {100 * risk:g}% of answers wrong, with {100 * (1 - delta):g}% confidence"
+    if basis is None:
+        return sentence
     traffic = "on traffic like these rows"
     if basis.passages:
         own = (
@@ -27,8 +31,7 @@ def promise_sentence(risk: float, delta: float, basis: Basis) -> str:
             else "this passage or cluster"
         )
         traffic = f"on questions from {own} alone"
-    confidence = f"{100 * (1 - delta):g}% confidence"
-    return f"at most {100 * risk:g}% of answers wrong, with {confidence}, {traffic}, by {basis.labels}"
+    return f"{sentence}, {traffic}, by {basis.labels}"
 
 
 def look_sentence(basis: Basis) -> str:

@@ -65,6 +65,13 @@ class Rows:
         return round(float(self.weight.sum()), 6)
 
     @property
+    def error(self) -> float:
+        """Of all answers, with a value of the signal or without."""
+        blank = np.isnan(self.correct)
+        counted = self.weight * (~blank if self.labelled_at_random else ~(blank & np.isnan(self.sureness)))
+        return float(counted @ (self.correct != 1) / counted.sum()) if counted.any() else np.nan
+
+    @property
     def n_clusters(self) -> int:
         clusters = self.item if self.passage is None else self.passage
         return len(self.correct) if clusters is None else len(np.unique(clusters))

@@ -1,7 +1,7 @@
 """The one procedure that certifies thresholds. Every threshold that confscreen shows comes from it."""
 
 from dataclasses import replace
-from math import ceil, nan
+from math import ceil
 
 import numpy as np
 
@@ -53,7 +53,6 @@ def certify(
     seen, every, basis = held_out.answered, rows.answered, basis or Basis()
     blank = Abstention(None, 0.0, risk, delta, round(held_out.n), lower_is_surer=wording.lower_is_surer)
     blank = replace(blank, n_clusters=held_out.n_clusters, basis=basis)
-    overall = float(every.wrong[-1] / every.tested[-1]) if every.tested.any() else nan
 
     claims: list[Claim] = []
     tests = 0
@@ -82,7 +81,9 @@ def certify(
             more = more_rows(every, n, held_out.n / max(rows.n, 1), risk, level)
         why = _why_none(seen, blank, list(offers.values()), more)
         asked = replace(blank, reason=why, n_unlabelled=round(seen.blank.max(initial=0)))
-    return Menu(asked, tuple(offers.values()), min(offers, default=None), more, asked.reason, overall, tests)
+    return Menu(
+        asked, tuple(offers.values()), min(offers, default=None), more, asked.reason, rows.error, tests
+    )
 
 
 def risk_after_pick(rows: Rows, sureness: float, offer: Abstention, tests: int) -> float:

@@ -187,6 +187,11 @@ def _from_results_file(policy: Policy, options: Import, source: Source) -> tuple
         raise UserError(f"{source.name} holds another policy's values. Check it against that policy.")
     named = [*options.confidence, *options.uncertainty]
     own = saved.signal
+    if saved.fit and len(named) == 1 and named[0].partition("=")[0].casefold() not in (own.name, VALUE):
+        raise UserError(
+            f"The policy decides on {own.name}, which is fitted, and not on {named[0]}. Leave that out; "
+            f"or, if that column holds the fitted value, call it {own.name}."
+        )
     usual = (VALUE if table.find(POLICY_ID) else None, own.file_column, own.name, own.column, VALUE)
     column = named[0] if len(named) == 1 else None if named else table.find(*filter(None, usual))
     wanted = [own] if column or not (saved.fit and saved.fit.inputs) else list(saved.fit.inputs)

@@ -70,9 +70,8 @@ class SavedFit(Section):
 class OwnRows(Section):
     """Short hashes of the labelled rows that made the policy."""
 
-    questions: str = ""
-    right_ids: str = ""
-    wrong_ids: str = ""
+    questions: tuple[str, str] | None = None  # of the wrong answers, and of the right ones
+    ids: tuple[str, str] = ("", "")
     content: str = ""  # of all their values and labels
 
 
@@ -111,8 +110,8 @@ class PolicyFile(Section):
     calibration: Curve | None = None
     prompting: Prompting | None = None  # None for an imported file
     fit: SavedFit | None = None
-    basis: Basis = Basis()
-    rows: OwnRows | None = None  # format 1 has none
+    basis: Basis | None = None  # format 1 has neither this nor `rows`
+    rows: OwnRows | None = None
 
     @model_validator(mode="after")
     def _has_whole_curves(self) -> Self:

@@ -1,6 +1,7 @@
 """Knowing again the rows that made a policy, which can tell nothing of whether it still holds."""
 
 from base64 import b64decode, b64encode
+from collections import Counter
 from collections.abc import Iterable
 from zlib import crc32
 
@@ -11,45 +12,62 @@ from confscreen.certify.split import KEY_LENGTH
 from confscreen.core.clusters import question_keys
 from confscreen.core.items import wording_hash
 from confscreen.core.replies import digest
-from confscreen.core.trials import Trials
+from confscreen.core.trials import COPIES, Trials
 from confscreen.policy.file_format import OwnRows, PolicyFile
 from confscreen.stats.counts import Bools, Floats
 
 Marks = NDArray[np.uint32]
-SAME_LABELS = 0.7  # Cohen's kappa from which rows with the same ids are the same rows
+SAME_LABELS = 0.7  # Cohen's kappa from which rows with the same questions or ids are the same rows
 FEWEST_VALUES = 5  # with fewer, two samples can be alike by chance
 
 
 def mark_rows(trials: Trials, values: Floats) -> OwnRows:
-    """Where questions repeat, meeting one again is new traffic, so only the ids tell."""
-    correct, keys = trials.numbers("correct"), question_keys(trials)
-    labelled, by_question = ~np.isnan(correct), _has_questions(trials) and len(set(keys)) == len(keys)
+    correct = trials.numbers("correct")
+    copies = np.nan_to_num(trials.numbers(COPIES), nan=1).round().astype(int)
+
+    def by_label(marks: Marks) -> tuple[str, str]:
+        wrong, right = (_text(marks.repeat(copies * (correct == label))) for label in (0, 1))
+        return wrong, right
+
     return OwnRows(
-        questions=_text(_marks(keys)[labelled]) if by_question else "",
-        right_ids=_text(_id_marks(trials)[correct == 1]),
-        wrong_ids=_text(_id_marks(trials)[correct == 0]),
+        questions=by_label(_marks(question_keys(trials))) if _has_questions(trials) else None,
+        ids=by_label(_id_marks(trials)),
         content=_content(values, correct),
     )
 
 
 def own_rows(saved: PolicyFile, trials: Trials, values: Floats) -> Bools:
-    correct, own = trials.numbers("correct"), saved.rows or OwnRows()
+    """A question is left out as often as the policy met it, so further copies count as new traffic."""
+    correct, own = trials.numbers("correct"), saved.rows
+    if own is None:
+        learnt = _marks(saved.fit.fitted_on.split() if saved.fit else ())
+        return np.isin(_marks(question_keys(trials)), learnt)
     if own.content and own.content == _content(values, correct):
         return np.ones(len(correct), dtype=bool)
-    known = np.r_[_read(own.questions), _marks(saved.fit.fitted_on.split() if saved.fit else ())]
-    same = np.isin(_marks(question_keys(trials)), known)
-    if own.questions and _has_questions(trials):
-        return same
-    # Ids often start again in a new file, and then their labels agree no more than by chance.
-    ids = _id_marks(trials)
-    right, wrong = np.isin(ids, _read(own.right_ids)), np.isin(ids, _read(own.wrong_ids))
-    both = (right | wrong) & ~np.isnan(correct)
-    return same | right | wrong if both.any() and _agree(wrong[both], correct[both] == 0) else same
+    by_question = own.questions and _has_questions(trials)
+    marks = _marks(question_keys(trials)) if by_question else _id_marks(trials)
+    wrong, right = map(_read, own.questions if own.questions and by_question else own.ids)
+    agreeing = _among(marks, wrong, correct == 0) | _among(marks, right, correct == 1)
+    differing = _among(marks, np.r_[wrong, right], ~np.isnan(correct), first=agreeing) & ~agreeing
+    # Where ids start again, or questions were put to a model that has changed, the labels disagree.
+    matched = agreeing | differing
+    if not agreeing.any():
+        return agreeing
+    now, before = np.mean(correct[matched] == 0), np.mean((correct == 0)[matched] != differing[matched])
+    by_chance = before * (1 - now) + now * (1 - before)
+    return np.asarray(matched & (differing[matched].mean() <= (1 - SAME_LABELS) * by_chance))
 
 
-def _agree(first: Bools, second: Bools) -> bool:
-    by_chance = first.mean() * (1 - second.mean()) + second.mean() * (1 - first.mean())
-    return bool(np.mean(first != second) <= (1 - SAME_LABELS) * by_chance)
+def _among(marks: Marks, known: Marks, rows: Bools, first: Bools | None = None) -> Bools:
+    """Those of `rows` that are matched, each to one of `known`. The `first` are served before the others."""
+    left, found = Counter(known.tolist()), np.zeros(len(marks), dtype=bool)
+    order = (
+        np.flatnonzero(rows) if first is None else np.r_[np.flatnonzero(first), np.flatnonzero(rows & ~first)]
+    )
+    for row, mark in zip(order.tolist(), marks[order].tolist(), strict=True):
+        left[mark] -= 1
+        found[row] = left[mark] >= 0
+    return found
 
 
 def _content(values: Floats, correct: Floats) -> str:

@@ -50,14 +50,14 @@ class Contest:
     def best(self) -> Contender:
         return self.contenders[0]
 
-    def risk_of(self, offer: Abstention) -> float:
-        """What can be promised of one of the best model's thresholds, given that it was picked."""
-        menu = self.best.advice.menu
-        assert menu
-        if self.picked_apart or len(self.contenders) == 1:
+    def risk_of(self, offer: Abstention, own: Contender | None = None) -> float:
+        """What can be promised of a threshold of the best model, or of `own`, given that it is picked."""
+        own = own or self.best
+        assert own.advice.menu
+        if len(self.contenders) == 1 or (self.picked_apart and own is self.best):
             return offer.risk
-        limit = least_sureness(self.best.result.signal, offer)
-        return risk_after_pick(self.best.rows, limit, offer, len(self.contenders) * menu.tests)
+        limit = least_sureness(own.result.signal, offer)
+        return risk_after_pick(own.rows, limit, offer, len(self.contenders) * own.advice.menu.tests)
 
 
 def hold_contests(

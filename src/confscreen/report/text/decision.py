@@ -23,7 +23,7 @@ from confscreen.report.text.phrases import (
     weak_groups,
 )
 from confscreen.signals.combined import COMBINED
-from confscreen.stats.terms import Verdict
+from confscreen.stats.terms import Kind, Verdict
 
 MOST_ADVISED = 0.3  # a risk over this, and over twice the asked one, is no way out
 STATED_VERDICTS = {
@@ -136,6 +136,10 @@ def _of_groups(contests: Sequence[Contest], settings: Settings, partial: list[st
         f"Each group's promise holds with {rate_text(1 - settings.delta)} confidence by itself, "
         f"for questions like that group's, by {' or '.join(dict.fromkeys(basis.labels for basis in bases))}."
     )
+    if any(c.risk_of(c.best.promise) > settings.risk for c in contests if c.best.promise):
+        promise += (
+            f" Each passed at {rate_text(settings.risk)}, but the best of several models may have been lucky."
+        )
     if any(basis.passages for basis in bases):
         promise += " Some have too few passages or clusters to speak for others, and hold only for their own."
     risk = rate_text(max([settings.risk, *(c.risk_of(c.best.promise) for c in contests if c.best.promise)]))
@@ -155,15 +159,24 @@ def _rule(best: Contender, promise: Abstention) -> str:
     result = best.result
     prompt = "" if has_no_prompt(best) else f"Ask with the prompt {short(result.cell.condition)}. "
     if promise.answers_all and result.gated.withheld:
-        return f"{prompt}No abstention is needed."
+        rule = (
+            "No abstention is needed."
+            if promise.coverage == 1
+            else "Abstain only where there is no confidence or no answer."
+        )
+        return prompt + rule
     meaning = f" ({result.signal.meaning})" if result.signal.meaning else ""
     if inputs := _inputs(result):
         meaning = f" (a probability fitted from {', '.join(map(short, inputs))})"
-    side = "or less" if promise.lower_is_surer else "or more"
+    limit = f"{promise.label} or {'less' if promise.lower_is_surer else 'more'}"
+    if result.signal.kind is Kind.BINARY and promise.threshold == 1:
+        limit = "the surer of its two values"
+    elif (labels := result.signal.units.labels) and result.signal.kind is Kind.RATING:
+        limit = f"{short(labels[int(promise.label) - 1])} or higher"
     return (
         f"{prompt}Take the answer when the signal {short(result.signal.name)}{meaning} "
-        f"is {promise.label} {side}. "
-        f"Otherwise abstain{', which no test question needed' if promise.answers_all else ''}."
+        f"is {limit}. "
+        f"Otherwise abstain{', which no test question needed' if promise.coverage == 1 else ''}."
     )
 
 
@@ -296,7 +309,7 @@ def _warnings(best: Contender) -> list[str]:
         ]
         if asked.n_clusters < asked.n:
             warnings.append(
-                f"The test questions come from {asked.n_clusters:,} clusters, which widens the test."
+                f"The test questions count as {asked.n_clusters:,} clusters, so the test is stricter."
             )
     if best.promise:
         warnings.insert(0, weak_groups(best.weak))
@@ -316,6 +329,7 @@ def _method(contests: Sequence[Contest]) -> str:
         return text
     if all(contest.picked_apart for contest in contests):
         return (
-            f"{text} The former also put the {rivals:,} models in order, so trying many flatters no result."
+            f"{text} The former also put the {rivals:,} models in order, so the first one's result is not "
+            "flattered. The others' bounds allow for their being picked."
         )
-    return f"{text} The best of the {rivals:,} models has a bound that allows for its being picked."
+    return f"{text} Each model's bound allows for its being picked from {rivals:,}."

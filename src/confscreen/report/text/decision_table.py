@@ -39,9 +39,7 @@ def decision_row(group: str, contest: Contest, contender: Contender) -> Decision
         system=system_text(contender),
         rule=rule,
         answers=share_text(offer.coverage) if offer else DASH,
-        at_most=rate_text(contest.risk_of(offer) if contender is contest.best else offer.risk)
-        if offer
-        else DASH,
+        at_most=rate_text(contest.risk_of(offer, contender)) if offer else DASH,
         cost=DASH if isnan(tokens) else f"{tokens:,.0f}",
         contender=contender,
     )

@@ -19,12 +19,16 @@ from confscreen.report.tables.vrs import left_out
 from confscreen.report.text import routing
 from confscreen.report.text.grading_warning import grading_warning
 from confscreen.report.text.numbers import DASH, estimate, number, percent
-from confscreen.report.text.phrases import threshold_text, weak_groups
+from confscreen.report.text.phrases import share_text, some_of, threshold_text, weak_groups
 from confscreen.stats.terms import Evidence, Verdict
 
 STYLES = {Verdict.INTERPRET: "bold blue", Verdict.CAUTION: "bold yellow", Verdict.STOP: "bold red"}
 MOST_EXPLAINED = 12  # with more signals than this, the table stands alone
 NARROW, WIDE, PIPED_WIDTH = 110, 140, 160
+ONLY_IN_ADVANCE = (
+    "Some rows made that choice, and the others certify it. Another signal's threshold holds only if you "
+    "did not pick it from this table."
+)
 
 Cells = dict[str, str | Text]
 
@@ -43,6 +47,9 @@ def print_results(results: Sequence[SignalResult], *, details: bool = False) -> 
     console.print()
     for line in _footer(results) if compact else []:
         console.print(Text(line))
+    if chosen := [label for result, label in labelled if result.chosen]:
+        which = some_of(list(map(one_line, chosen)))
+        console.print(Text(f"A policy would use {which}. {ONLY_IN_ADVANCE}"))
     for source in dict.fromkeys(result.cell.source for result in results):
         console.print(Text(one_line(f"Read {source}")), soft_wrap=True)
     console.print(f"Tiers follow the {results[0].screen.protocol} rules.")
@@ -104,7 +111,7 @@ def _row(result: SignalResult, label: str, width: int, *, compact: bool) -> Cell
         row["n"], row["accuracy"] = f"{screen.n:,}", percent(screen.accuracy)
         row["AUROC2 [95%]"] = estimate(screen.auroc2, 2)
     row["threshold"] = _threshold(result)
-    row["coverage"] = percent(rule.coverage, 0) if rule and rule.threshold is not None else DASH
+    row["coverage"] = share_text(rule.coverage) if rule and rule.threshold is not None else DASH
     if width >= WIDE and compact:
         row["note"] = _note(result)
     elif width >= WIDE:
@@ -128,6 +135,8 @@ def _note(result: SignalResult) -> str:
     if screen.verdict is not Verdict.INTERPRET:
         informative = screen.evidence is Evidence.INFORMATIVE
         parts.append(screen.style or (f"tier {screen.tier}" if informative else screen.evidence))
+    if result.chosen:
+        parts.append("the policy's signal")
     if screen.items_needed:
         parts.append(f"needs {screen.items_needed:,} more items")
     if screen.missing:
