@@ -9,6 +9,7 @@ dependencies:
       - huggingface-hub==2.8.0
       - jinja2==3.1.6
       - llama-cpp-python==0.3.38
+      - llguidance==1.9.1
       - ml-dtypes==0.7.0
       - numpy==2.4.6
       - openai==3.76.1

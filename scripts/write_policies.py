@@ -2,6 +2,7 @@ from pathlib import Path
 
 from confscreen.analysis.promises import load_study
 from confscreen.analysis.results import by_cell
+from confscreen.config.items_and_imports import Items
 from confscreen.config.models import Model
 from confscreen.config.settings import Settings
 from confscreen.config.study import Labels
@@ -19,9 +20,8 @@ with job(snakemake):
             setups[first.cell.model, first.cell.condition] = Setup(
                 Model(**given["model"]),
                 Path(given["items"]),
-                given["grading"],
                 Labels(**given["labels"]),
-                given["hides_context"],
+                Items(**given["source"]),
             )
     recommendations = read_record(Findings, Path(snakemake.input.findings)).recommendations
     with sharing(Path(snakemake.output[0])) as draft:

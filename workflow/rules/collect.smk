@@ -2,7 +2,7 @@ rule prepare_items:
     input:
         lambda w: users_files(study.source(w.get("set")).path)(w),
     output:
-        study.set_file("{set}"),
+        study.config.set_file("{set}"),
     log:
         "results/logs/prepare_items/{set}.log" if len(study.sets) > 1 else "results/logs/prepare_items.log",
     localrule: True

@@ -8,6 +8,7 @@ from confscreen.core.cells import Signal
 from confscreen.core.clusters import clusters_of
 from confscreen.core.trials import AS_READ, COPIES, Decider, Trials
 from confscreen.reading.result import Status
+from confscreen.signals.combined import COMBINED
 from confscreen.stats.counts import Floats
 
 LABELS = {
@@ -19,13 +20,18 @@ LABELS = {
 
 
 def deployed_values(trials: Trials, column: str) -> Floats:
-    """NaN where the model gave no answer to pass on. A file's blank label is no sign of that."""
+    """NaN where the model gave no answer to pass on. A file's blank label is no sign of that.
+
+    A policy on a file's own signal need not be told the answer, so there one that is no class counts.
+    """
     if AS_READ + column in trials.table.column_names:
         return trials.numbers(AS_READ + column)
-    unanswered = np.isnan(trials.numbers("correct"))
-    if unanswered.any() and not trials.cell.was_asked:
-        unanswered &= np.array(trials.table["status"].to_pylist()) == Status.NOT_ATTEMPTED
-    return np.where(unanswered, np.nan, trials.numbers(column))
+    withheld = trials.has_status(Status.NOT_ATTEMPTED)
+    if trials.cell.was_asked:
+        withheld = withheld | np.isnan(trials.numbers("correct"))
+    if trials.cell.was_asked or column == COMBINED:
+        withheld = withheld | trials.has_status(Status.NO_CLASS)
+    return np.where(withheld, np.nan, trials.numbers(column))
 
 
 def deployed_labels(trials: Trials) -> Floats:

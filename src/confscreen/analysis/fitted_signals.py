@@ -2,18 +2,22 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
-from confscreen.analysis.as_deployed import deployed_labels, deployed_values
+from confscreen.analysis.as_deployed import deployed_labels, deployed_rows, deployed_values, rows_of
+from confscreen.certify.forecast import likely_answers
 from confscreen.certify.split import choosing_keys, choosing_share
+from confscreen.certify.thresholds import RISKS
 from confscreen.core.cells import Signal
 from confscreen.core.clusters import question_keys, split_keys
 from confscreen.core.hidden_states import state_rows
-from confscreen.core.trials import AS_READ, CHOOSING, Trials
+from confscreen.core.trials import AS_READ, CHOOSING, CLASS, Trials
 from confscreen.errors import UserError
+from confscreen.reading.result import Status
 from confscreen.signals.combined import COMBINED, STATES, TOKEN_FEATURES, combined_signal
 from confscreen.stats.counts import Bools, Floats, Ints, count_items
 from confscreen.stats.fitted_curves import Combination, Curve
@@ -24,6 +28,11 @@ if TYPE_CHECKING:
 
 LEAST_ITEMS = 50  # on each side
 LEAST_OF_EACH = 10  # right and wrong, among the choosing items
+TEST_LEVEL = 0.015  # about that of one test of a threshold
+NO_GAIN = (
+    f"There is no `{COMBINED}`: the predicted class adds too little to pay for the items that fitting would "
+    "take from the test."
+)
 
 
 @dataclass(frozen=True)
@@ -41,27 +50,41 @@ def fit_cell(trials: Trials, seed: int, earlier: Collection[str] = ()) -> tuple[
     """
     signals = trials.cell.signals
     served = [name for name in (*TOKEN_FEATURES, STATES) if name in trials.table.column_names]
-    if trials.table[CHOOSING].null_count == 0 or (len(signals) < 2 and not served):
+    has_classes, alone = trials.table[CLASS].null_count < len(trials.table), len(signals) < 2 and not served
+    if trials.table[CHOOSING].null_count == 0 or (alone and not has_classes):
         return trials, CellFit()
     item, keys = _numbered(np.array(question_keys(trials))), split_keys(trials)
     labelled = np.isfinite(trials.numbers("correct")) | (not trials.cell.labelled_at_random)
     choosing = choosing_keys(keys, seed, choosing_share(count_items(item[labelled])), earlier)
     measured = np.any([~np.isnan(trials.numbers(signal.column)) for signal in signals], axis=0)
     usable = measured & ~np.isnan(trials.numbers("correct"))
+    if has_classes:
+        usable &= np.array([name is not None for name in trials.table[CLASS].to_pylist()])
     rows, shown = choosing & usable, [signal for signal in signals if not signal.variant_of]
     served += [AS_READ + name for name in served if AS_READ + name in trials.table.column_names]
     table = _with_column(trials.table.drop_columns(served), CHOOSING, pa.array(choosing))
     fit = CellFit(reason=_too_few(item, trials.numbers("correct") == 1, rows, ~choosing & usable))
+    if fit.reason and alone:
+        return trials, CellFit()
     if not fit.reason:
         combination, values = _combine(trials, rows, _numbered(item[rows]))
-        table = _with_column(table, COMBINED, pa.array(values, mask=~measured | np.isnan(values)))
+        values[~measured] = np.nan
+        with_class = combination.classes is not None
+        if alone and not (with_class and _pays_for_split(trials, values, choosing)):
+            return trials, CellFit(reason=NO_GAIN)
+        # What is no class is certainly wrong, and so stays among the trials that the signal is screened on.
+        screened = np.where(trials.has_status(Status.NO_CLASS), 0, values)
+        table = _with_column(table, COMBINED, pa.array(screened, mask=~measured | np.isnan(screened)))
         if AS_READ + "correct" in trials.table.column_names:
             anew = (trials.numbers("overridden") == 1) | ~rows
             table = _with_column(
                 table, AS_READ + COMBINED, pa.array(np.where(anew, combine(combination, trials), values))
             )
         shown += [variant for head in list(shown) if (variant := _better_variant(trials, head, rows))]
-        shown.append(combined_signal(signals, combination.items, with_states=bool(combination.probe)))
+        with_states = bool(combination.probe)
+        shown.append(
+            combined_signal(signals, combination.items, with_states=with_states, with_class=with_class)
+        )
         fit = CellFit(combination)
     return Trials(replace(trials.cell, signals=tuple(shown)), table), fit
 
@@ -71,12 +94,14 @@ def combine(combination: Combination, trials: Trials) -> Floats:
     inputs = {name: deployed_values(trials, name) for name in combination.columns}
     states = state_rows(trials.table[STATES].to_pylist()) if combination.probe else None
     absent = np.isnan([values for name, values in inputs.items() if name not in TOKEN_FEATURES]).all(axis=0)
-    return np.where(absent, np.nan, combination.probabilities(inputs, states))
+    return np.where(
+        absent, np.nan, combination.probabilities(inputs, states, trials.table[CLASS].to_pylist())
+    )
 
 
 def combined_for(combination: Combination, measurement: "Measurement") -> float | None:
     """For one new item. None where its reply has no answer, or no value of any signal."""
-    if not measurement.reading.gradable:
+    if measurement.withheld:
         return None
     states = state_rows([measurement.states]) if measurement.states else None
     lacking = [column for column in combination.columns if column not in measurement.values]
@@ -90,7 +115,7 @@ def combined_for(combination: Combination, measurement: "Measurement") -> float 
     if all(measurement.values[name] is None for name in combination.columns if name not in TOKEN_FEATURES):
         return None
     inputs = {name: np.array([measurement.values[name]], dtype=np.float64) for name in combination.columns}
-    return float(combination.probabilities(inputs, states)[0])
+    return float(combination.probabilities(inputs, states, [measurement.answer_class])[0])
 
 
 def calibrate(trials: Trials, signal: Signal) -> Curve | None:
@@ -124,15 +149,32 @@ def _combine(trials: Trials, rows: Bools, item: Ints) -> tuple[Combination, Floa
     columns = [*(signal.column for signal in trials.cell.signals), *(n for n in TOKEN_FEATURES if n in names)]
     inputs = {name: trials.numbers(name) for name in columns if np.isfinite(trials.numbers(name)[rows]).any()}
     states = state_rows(trials.table[STATES].to_pylist()) if STATES in names else None
+    classes = trials.table[CLASS].to_pylist()
     combination, cross_validated = fit_combination(
         trials.numbers("correct")[rows] == 1,
         {name: values[rows] for name, values in inputs.items()},
         item,
         None if states is None else states[rows],
+        list(filter(None, compress(classes, rows))),
     )
-    values = combination.probabilities(inputs, states)
+    if combination.classes is None and trials.has_status(Status.NO_CLASS).any():
+        combination = replace(combination, classes={})  # it must still be told that an answer is no class
+    values = combination.probabilities(inputs, states, classes)
     values[rows] = cross_validated
     return combination, values
+
+
+def _pays_for_split(trials: Trials, values: Floats, choosing: Bools) -> bool:
+    """By the choosing rows, whether the others would certify more by `values` than all by the signal."""
+    growth = len(choosing) / np.count_nonzero(choosing)
+    fitted, plain = (
+        likely_answers(rows.part(choosing).answered, certifying, RISKS, TEST_LEVEL)
+        for rows, certifying in (
+            (rows_of(trials, values), growth - 1),
+            (deployed_rows(trials, trials.cell.signals[0]), growth),
+        )
+    )
+    return fitted > plain
 
 
 def _better_variant(trials: Trials, head: Signal, rows: Bools) -> Signal | None:

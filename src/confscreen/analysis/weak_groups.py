@@ -11,7 +11,7 @@ from confscreen.analysis.results import SignalResult
 from confscreen.certify.promise import Abstention
 from confscreen.certify.recheck import chance_of_so_many_errors
 from confscreen.core.cells import Signal
-from confscreen.core.trials import Trials
+from confscreen.core.trials import CLASS, Trials
 from confscreen.ingest.results.columns.names import DOMAIN_NAMES
 from confscreen.ingest.results.groups import MAX_GROUPS, Group, groups_by
 from confscreen.tables.table import Table, name_key
@@ -60,4 +60,9 @@ def _domains(trials: Trials) -> dict[str, list[Group]]:
                 found[field.name] = groups_by(
                     Table("", {field.name: values}, range(len(values))), [field.name]
                 )
+    rows: dict[str, list[int]] = {}
+    for row, name in enumerate(trials.table[CLASS].to_pylist()):
+        if name is not None:
+            rows.setdefault(name, []).append(row)
+    found[CLASS] = [Group({CLASS: name}, np.array(own)) for name, own in rows.items()]
     return {name: groups for name, groups in found.items() if len(groups) > 1}

@@ -1,9 +1,10 @@
 """What some rows foretell of the tests on others: where to start them, and how many more rows they need."""
 
+from collections.abc import Iterable
 from math import ceil, floor, log10
 
 import numpy as np
-from scipy.special import expit, ndtri
+from scipy.special import expit, ndtr, ndtri
 
 from confscreen.certify.rows import Answered
 from confscreen.stats.counts import Floats
@@ -39,6 +40,21 @@ def more_rows(every: Answered, n: float, certifying_share: float, risk: float, l
     more = max(growth - 1, 0.25) * n  # these rows did not suffice, whatever was to be expected of them
     step = 10 ** max(0, floor(log10(more)) - 1)
     return int(ceil(more / step) * step)
+
+
+def likely_answers(choosing: Answered, growth: float, risks: Iterable[float], level: float) -> float:
+    """How many of these rows a threshold would answer, if `growth` times as many certified it.
+
+    It is the mean over `risks`, and over the luck of the tests.
+    """
+    if not len(seen := _thinned(choosing)):
+        return 0
+    n, error = seen.tested / seen.planned_effect * growth, np.clip(_smoothed_error(seen), 1e-6, 1 - 1e-6)
+    risk = np.array(list(risks))[:, None]
+    margin = (risk - error) * n - 0.5 + ndtri(level) * np.sqrt(n * risk * (1 - risk))
+    chance = ndtr(margin / np.sqrt(n * error * (1 - error)))
+    reached = np.maximum.accumulate(chance[:, ::-1], axis=1)[:, ::-1]  # by this threshold or a wider one
+    return float((reached @ np.diff(seen.rows, prepend=0)).mean())
 
 
 def _thinned(seen: Answered) -> Answered:

@@ -8,9 +8,11 @@ from dataclasses import asdict
 from confscreen.core.items import Item, wording_hash
 from confscreen.core.json_and_csv import Row, csv_text
 from confscreen.errors import UserError, one_line
-from confscreen.grading.graders import GRADERS, check_grading, grade
+from confscreen.grading.graders import GRADERS, check_grading
+from confscreen.ingest.answer_forms import read_bare
 from confscreen.ingest.items.loading import HEADER_NAMES
 from confscreen.ingest.results.columns.policy_decisions import POLICY_ID, WORDING
+from confscreen.ingest.to_trials import grade_reading
 from confscreen.policy.asking import as_table, items_to_ask
 from confscreen.policy.deciding import Decision, Policy
 from confscreen.tables.formats import read_table
@@ -27,11 +29,11 @@ def execute(options: Namespace) -> int:
     with Policy.load(options.policy, grading=options.grading, **given) as policy:
         prompting = policy.prompting
         table = (
-            read_table(options.items, HEADER_NAMES)
+            read_table(options.items, (*HEADER_NAMES, prompting.question or ""))
             if options.items
             else as_table([{"question": options.question}])
         )
-        items = items_to_ask(prompting, table)
+        items = items_to_ask(prompting, policy.saved.form, table)
         trusted = prompting.grading in GRADERS and not prompting.judged
         labelled, has_options = any(item.aliases for item in items), any(item.options for item in items)
         grading = (options.grading or (prompting.grading if trusted else None)) if labelled else None
@@ -57,12 +59,9 @@ def _row(policy: Policy, item: Item, decision: Decision, grading: str | None, ha
     if has_options:
         row["options"] = list(item.options)
     if grading:
-        row["correct"] = None
-        if item.aliases and decision.value is not None:
-            graded = grade(
-                decision.answer, item.aliases, item.question, mode=grading, options=item.options or None
-            )
-            row["correct"] = graded.correct
+        given = decision.answer if decision.value is not None else None
+        graded = grade_reading(item, read_bare(given, item.form), grading) if given else None
+        row["correct"] = graded and graded.correct
     return row
 
 

@@ -70,6 +70,7 @@ def add_reading_options(command: argparse.ArgumentParser) -> None:
         meaning = f"more words that announce the {part} in a reply"
         add(f"--{part}-label", metavar="WORDS", action="append", default=[], help=meaning)
     add("--gold", metavar="COL", help="the column of gold answers")
+    add("--classes", metavar="A,B,…", help="the only answers that there are, or false (default: auto)")
     add("--model", metavar="NAME", help="the model's name, where no column gives it")
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add(

@@ -1,13 +1,14 @@
 """`confscreen plan`: how many replies a run would generate, and to what prompts."""
 
 from argparse import Namespace
+from collections.abc import Iterator
 from contextlib import chdir
 from pathlib import Path
 from textwrap import indent
 
 from confscreen.config.study import Config, read_config_file, validate_config
-from confscreen.core.items import Item
-from confscreen.errors import UserError, inert
+from confscreen.core.items import Item, read_items
+from confscreen.errors import UserError, inert, one_line
 from confscreen.inference.collection.plan import PlannedCell, plan_model
 from confscreen.inference.prompts.preview import shown_prompts
 from confscreen.inference.reply_store import STORE_FOLDER
@@ -15,6 +16,7 @@ from confscreen.ingest.items.groups import item_groups
 from confscreen.ingest.items.loading import study_items
 from confscreen.ingest.replies.judgements import cases_in
 from confscreen.ingest.results.loading import import_named
+from confscreen.tables.table import listed
 
 
 def execute(options: Namespace) -> int:
@@ -24,6 +26,8 @@ def execute(options: Namespace) -> int:
     with chdir(options.folder):
         items = _items_by_condition(config) if config.models else {}
         judged = _most_judged(config, items) if config.judge else 0
+        for line in _forms(config, items) if items else ():
+            print(one_line(line))
         for name in config.models:
             try:
                 cells += plan_model(config, name, items, STORE_FOLDER)
@@ -44,6 +48,21 @@ def execute(options: Namespace) -> int:
     rulings = f", and at most {judged:,} by the judge {config.judge}" if judged else ""
     print(f"In all: {bound}{total:,} replies to generate{rulings}.")
     return 0
+
+
+def _forms(config: Config, items: dict[str, list[Item]]) -> Iterator[str]:
+    """What was found of each set's answers, and how that differs from the last run."""
+    for name, form in {task.set_name: items[c][0].form for c, task in config.tasks.items()}.items():
+        if not form.summary:
+            continue
+        yield f"{name}: each answer is {form.summary}: {listed(form.classes)}."
+        file = Path(config.set_file(name))
+        if file.is_file() and (before := read_items(file)[0].form).summary and before != form:
+            new = listed(name for name in form.classes if name not in before.classes)
+            yield (
+                f"That differs from the last run{f' (new: {new})' if new else ''}, so a probe that shows "
+                "them has a new prompt. List them in the config to keep it fixed."
+            )
 
 
 def _most_judged(config: Config, items: dict[str, list[Item]]) -> int:

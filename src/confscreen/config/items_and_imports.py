@@ -11,6 +11,24 @@ from confscreen.config.section import Section, suggest
 DEFAULT_GRADING = "auto"
 
 
+def _as_classes(given: Any) -> Any:
+    if isinstance(given, str):  # as on a command line
+        given = given.split(",") if "," in given else given.lower() != "false" and given.lower()
+    if isinstance(given, list | tuple):
+        if any(name is None or isinstance(name, bool) for name in given):
+            raise ValueError("YAML reads yes, no, true, false and null as no text. Put each class in quotes")
+        names = [str(name).strip() for name in given]
+        if not all(names) or not 2 <= len(set(names)) == len(names):
+            raise ValueError("list two or more classes, each once")
+        return tuple(names)
+    if given is not False and given not in ("auto", True):
+        raise ValueError("give auto, false, or a list of the classes in [brackets]")
+    return given and "auto"
+
+
+Classes = Annotated[Literal["auto", False] | tuple[str, ...], BeforeValidator(_as_classes)]
+
+
 class Items(Section):
     """A set of items."""
 
@@ -28,6 +46,12 @@ class Items(Section):
     """The set's name in reports. By default, the file's or the benchmark's."""
     context: bool | str = True
     """The column of passages that the model is shown, or false. By default, it is found by its name."""
+    question: str | None = None
+    """The column of questions. By default, it is found by its name."""
+    answer: str | None = None
+    """The column of gold answers. By default, it is found by its name."""
+    classes: Classes = "auto"
+    """The only answers that there are, or false. By default, the gold answers, if they are a closed set."""
     by: tuple[str, ...] = ()
     """Columns to group by. Each group is screened on its own."""
     conditions: tuple[str, ...] = ()
@@ -103,6 +127,8 @@ class Import(Section):
     confidence_label: Texts = ()
     gold: str | None = None
     """The column of gold answers."""
+    classes: Classes = "auto"
+    """The only answers that there are, or false. By default, the gold answers, if they are a closed set."""
     sheet: str | None = None
     missing: tuple[str, ...] = ()
     """Further values that stand for a missing one, such as -1."""

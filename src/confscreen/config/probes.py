@@ -52,6 +52,10 @@ class Probe(Section):
     """Tokens that a reply may need. It raises the model's default limit, and never its own `max_tokens`."""
     weigh_options: bool = False
     """The answer is the likeliest of the options' letters, and its probability is a signal."""
+    constrain: bool = False
+    """Hold the reply to the items' classes, or to a JSON object of their fields."""
+    answer_key: str | None = None
+    """The key that holds the answer, where the reply is a JSON object."""
     rating: Rating | None = None
     samples: Samples | None = None
     needs_logprobs: bool = False
@@ -76,6 +80,11 @@ class Probe(Section):
             raise ValueError(
                 "`weigh_options` gives one letter, so it takes no `samples`, and needs `scale: none` "
                 "unless there is a `rating` turn"
+            )
+        if self.constrain and (self.weigh_options or (self.scale is not Scale.NONE and not self.rating)):
+            raise ValueError(
+                "`constrain` leaves room for the answer alone, so it takes no `weigh_options`, and needs "
+                "`scale: none` unless there is a `rating` turn"
             )
         if self.rating and self.scale is Scale.NONE:
             raise ValueError("a `rating` turn needs a `scale` other than none")
@@ -112,6 +121,7 @@ class ProbeNeeds:
 
     placeholders: dict[str, str]
     options: str | None
+    form: str | None = None  # classes or fields, to hold the reply to
 
     @classmethod
     def of(cls, probes: Mapping[str, Probe]) -> Self:
@@ -120,7 +130,8 @@ class ProbeNeeds:
             for turn in (probe.system, probe.user, probe.rating and probe.rating.user):
                 wanted = dict.fromkeys(placeholders(turn or ""), name) | wanted
         wanted.pop("question", None)
-        return cls(wanted, next((name for name, probe in probes.items() if probe.weigh_options), None))
+        weighing = next((name for name, probe in probes.items() if probe.weigh_options), None)
+        return cls(wanted, weighing, next((name for name, probe in probes.items() if probe.constrain), None))
 
 
 def shipped_probe_names() -> list[str]:

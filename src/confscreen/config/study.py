@@ -117,6 +117,10 @@ class Config(Settings):
     def item_sets(self) -> dict[str, Items]:
         return {folder_name(items.label): items for items in self._sets}
 
+    def set_file(self, name: str) -> str:
+        """Where a run keeps a set's items."""
+        return f"results/items/{name}.jsonl" if len(self._sets) > 1 else "results/items.jsonl"
+
     def needs(self, items: Items) -> ProbeNeeds:
         return ProbeNeeds.of({name: self.probe(name) for name in self._probe_names(items)})
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from confscreen.core.answer_form import AnswerForm
 from confscreen.core.model_roles import Role
 from confscreen.core.units import Units
 from confscreen.stats.terms import Kind
@@ -68,6 +69,8 @@ class Cell:
     origin: Origin | None = None  # None where this study generated the replies
     judge: Judge | None = None
     labelled_at_random: bool = False  # the rows that have a label are a random sample of all
+    form: AnswerForm = field(default_factory=AnswerForm)
+    answer_column: str | None = None  # where an imported file held the answers
 
     @property
     def was_asked(self) -> bool:
@@ -82,7 +85,8 @@ class Cell:
             return origin.file if origin else ""
         harness = f" ({origin.harness})" if origin.harness else ""
         read = [signal for signal in self.signals if not signal.held_out]
+        form = f". Each answer is {self.form.summary}" if self.form.summary else ""
         return (
             f"{origin.file}{harness}: correctness from {origin.correctness}, "
-            f"confidence from {origin.confidence} ({read[-1].format})"
+            f"confidence from {origin.confidence} ({read[-1].format}){form}"
         )

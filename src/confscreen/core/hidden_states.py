@@ -38,6 +38,12 @@ class StateTrail:
         return b64encode(((bits + 0x8000) >> 16).astype("<u2").tobytes()).decode()
 
 
+def trail_text(states: Sequence[Vector | None]) -> str | None:
+    """For the states at some tokens, in their order. None where none were kept."""
+    kept = [state for state in states if state is not None]
+    return StateTrail(kept[-1], np.sum(kept, axis=0), len(kept)).as_text() if kept else None
+
+
 def state_bytes(text: str) -> bytes:
     return b64decode(text, validate=True)
 

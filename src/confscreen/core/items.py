@@ -2,11 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from string import ascii_uppercase
 
+from pydantic import TypeAdapter
+
+from confscreen.core.answer_form import AnswerForm
 from confscreen.core.files import write_text
 from confscreen.core.placeholders import fill, placeholder_key, placeholders
 from confscreen.core.replies import digest
@@ -26,6 +29,7 @@ class Item:
     context_column: str | None = None  # the one of them that holds a passage to answer from
     variant: str = ""  # tells apart items that differ only in a column that a probe uses
     copies: float = 1  # how many rows of its file it stands for
+    form: AnswerForm = field(default_factory=AnswerForm)  # that of its whole set
 
     @property
     def context(self) -> str:
@@ -49,7 +53,7 @@ class Item:
     def turns(self, system: str | None, user: str, rating: str = "") -> tuple[str, str, str]:
         """A probe's turns for this item. Where the first do not place the passage, it opens the user's."""
         placed = {placeholder_key(name) for turn in (system or "", user) for name in placeholders(turn)}
-        values = {placeholder_key(name): text for name, text in self.columns.items()}
+        values = self.form.placeholders | {placeholder_key(name): text for name, text in self.columns.items()}
         if self.context_column:
             values["context"] = self.context
         # Among open questions, the options of an item that has none are no text.
@@ -73,22 +77,36 @@ def wording_hash(wording: str) -> str:
     return hashlib.sha256(wording.encode("utf-8", "surrogatepass")).hexdigest()[:16]
 
 
-def stand_in(items: Iterable[Item]) -> Item:
+def stand_in(items: Sequence[Item]) -> Item:
     """An item made of placeholders, whose prompt shows how these are asked."""
     columns = {"context": "{context}"} if any(item.context for item in items) else {}
-    return Item("", "{question}", (), columns=columns, context_column=next(iter(columns), None))
+    form = items[0].form if items else AnswerForm()
+    return Item("", "{question}", (), columns=columns, context_column=next(iter(columns), None), form=form)
 
 
 def write_items(items: Iterable[Item], path: Path) -> None:
-    write_text(path, "".join(json.dumps(asdict(item)) + "\n" for item in items))
+    write_text(path, "".join(json.dumps(record, default=vars) + "\n" for record in _records(items)))
 
 
 def read_items(path: Path) -> list[Item]:
+    items, form = [], AnswerForm()
     with path.open(encoding="utf-8") as lines:
-        records = [json.loads(line) for line in lines]
-    return [Item(**r | {"aliases": tuple(r["aliases"]), "options": tuple(r["options"])}) for r in records]
+        for record in map(json.loads, lines):
+            form = TypeAdapter(AnswerForm).validate_python(record["form"]) if "form" in record else form
+            lists = {name: tuple(record[name]) for name in ("aliases", "options")}
+            items.append(Item(**record | lists | {"form": form}))
+    return items
 
 
-def questions_hash(items: Iterable[Item]) -> str:
+def _records(items: Iterable[Item]) -> Iterator[dict[str, object]]:
+    """The form stands only in the first line that has it, since a list of classes may be long."""
+    form = AnswerForm()
+    for item in items:
+        yield {name: value for name, value in vars(item).items() if name != "form" or value != form}
+        form = item.form
+
+
+def questions_hash(items: Sequence[Item]) -> str:
     """Of all that a cell's exported replies depend on, which the gold answers are not."""
-    return digest([(item.id, item.text, item.columns, item.context_column) for item in items])
+    asked = [(item.id, item.text, item.columns, item.context_column) for item in items]
+    return digest([asked, repr(stand_in(items).form)])

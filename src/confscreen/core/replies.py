@@ -25,6 +25,9 @@ class Decoding:
     thinking_budget: int | None = None  # tokens after which an open trace is closed for the model
     thinking: bool | None = None  # what a server is told; a local model's prompt holds it
     overrides: str | None = None  # a server's `request`, as JSON
+    classes: tuple[str, ...] = ()  # if any, a local model gives one of them
+    schema: str | None = None  # that the reply is held to, as JSON
+    held_after_trace: bool | None = None  # those two apply once a local model has closed its trace
 
 
 class Turn(StrEnum):
@@ -112,6 +115,7 @@ class Content(StrEnum):
     CHOICE_PROBABILITIES = "choice_probabilities"  # of every valid rating
     SAMPLES = "samples"
     OPTION_PROBABILITIES = "option_probabilities"  # of each letter of a multiple-choice item
+    CLASS_PROBABILITIES = "class_probabilities"  # of the chosen class, and of the others that were weighed
     ENTROPIES = "entropies"  # this and the next only where every first reply has them
     STATES = "states"
 

@@ -16,6 +16,7 @@ Column: TypeAlias = Sequence[Any] | NDArray | pa.Array
 CHOOSING = "choosing"
 PASSAGE = "passage_key"
 COPIES = "n_copies"
+CLASS = "answer_class"
 AS_READ = "as_read_"  # before the name of a column, as it would be without the overrides
 
 # The columns of every table. Those of signals follow, and then the items' own.
@@ -47,6 +48,7 @@ SCHEMA = pa.schema(
         (CHOOSING, pa.bool_()),  # the item served to fit and choose; null where there was nothing to fit
         (PASSAGE, pa.string()),  # a hash of the passage, or of the cluster that the user named
         (COPIES, pa.float64()),  # how many rows of the items file the trial stands for; null for one
+        (CLASS, pa.string()),  # null where the answer is no class, or the items have none
     ]
 )
 
@@ -65,6 +67,9 @@ class Trials:
     cell: Cell
     table: pa.Table
     _numbers: dict[str, NDArray[np.float64]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+    _statuses: dict[str, NDArray[np.bool_]] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
     _parts: dict[bool, "Trials"] = field(default_factory=dict, init=False, repr=False, compare=False)
@@ -89,6 +94,11 @@ class Trials:
             self._numbers[column] = np.array(self.table[column].to_pylist(), dtype=np.float64)
             self._numbers[column].flags.writeable = False
         return self._numbers[column]
+
+    def has_status(self, status: str) -> NDArray[np.bool_]:
+        if status not in self._statuses:
+            self._statuses[status] = np.array(self.table["status"].to_pylist(), dtype=object) == str(status)
+        return self._statuses[status]
 
     def judges(self, signal: Signal) -> NDArray[np.bool_]:
         """Which trials the signal is screened and reported on."""

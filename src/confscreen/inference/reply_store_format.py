@@ -20,6 +20,9 @@ LATER_FIELDS = {
     "thinking_budget",
     "thinking",
     "overrides",
+    "classes",
+    "schema",
+    "held_after_trace",
 }
 
 
@@ -75,4 +78,6 @@ def read_line(line: bytes) -> StoredReply:
 
 
 def _in_use(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value is not None or name not in LATER_FIELDS}
+    return {
+        name: value for name, value in fields.items() if value not in (None, ()) or name not in LATER_FIELDS
+    }

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from confscreen.config.items_and_imports import DEFAULT_GRADING
 from confscreen.core.cells import Cell
 from confscreen.core.items import Item, plain_wording, wording_hash
 from confscreen.core.trials import COPIES, PASSAGE, Column, Decider, Trials
+from confscreen.grading.classes import spelt_class
 from confscreen.grading.graders import grade
 from confscreen.grading.protocol import Grade
 from confscreen.reading.reply import joined_notes
-from confscreen.reading.result import Reading, Status
+from confscreen.reading.result import WITHHELD, Reading, Status
 from confscreen.signals.registry import signal_columns, taken_columns
 
 # By what a trial lacks: nothing, its confidence, or its graded answer.
@@ -34,6 +36,9 @@ def grade_reading(item: Item, reading: Reading, grading: str) -> Grade | None:
     """None where there is no whole answer, or nothing to compare it with."""
     if not (reading.gradable and item.aliases):
         return None
+    if reading.status is Status.NO_CLASS or (item.form.classes and grading in (DEFAULT_GRADING, "exact")):
+        alias = next((a for a in item.aliases if spelt_class(a, item.form.classes) == reading.answer), None)
+        return Grade(alias is not None, alias, settled=True)
     return grade(reading.answer, item.aliases, item.question, mode=grading, options=item.options or None)
 
 
@@ -123,7 +128,8 @@ def _explained(lacks: list[int], defaults: Sequence[str | None], answers: Answer
     for lack, reading, graded in zip(lacks, answers.readings, grades, strict=True):
         taken_from_it = answers.gave_confidence if lack == 1 else answers.grades is not None
         explains = taken_from_it and (reading.status not in STATUSES or reading.status is STATUSES[lack])
-        statuses.append(str(reading.status if explains and lack else STATUSES[lack]))
+        stands = reading.status in WITHHELD or (explains and lack)
+        statuses.append(str(reading.status if stands else STATUSES[lack]))
         remarks = (reading.note if explains else None, graded.note if graded else None)
         notes.append(joined_notes(*remarks) or defaults[lack])
     return {"status": statuses, "note": notes}

@@ -77,11 +77,8 @@ class Graph:
         """The named analysis settings, or all of them."""
         return self.config.model_dump(mode="json", include=set(keys or Settings.model_fields))
 
-    def set_file(self, name: str) -> str:
-        return f"results/items/{name}.jsonl" if len(self.sets) > 1 else "results/items.jsonl"
-
     def items_file(self, condition: str) -> str:
-        return self.set_file(self.tasks[condition].set_name)
+        return self.config.set_file(self.tasks[condition].set_name)
 
     def questions_file(self, condition: str) -> str:
         name, questions = self.tasks[condition].set_name, self._questions(condition) or "unknown"
@@ -94,7 +91,7 @@ class Graph:
     def items(self, name: str | None) -> dict[str, Any]:
         name = name or next(iter(self.sets))
         return {
-            "source": self.sets[name].model_dump(exclude={"grading", "name", "by", "conditions"}),
+            "source": self.sets[name].model_dump(exclude={"name", "by", "conditions"}),
             "seed": self.config.seed,
             "needs": vars(self.config.needs(self.sets[name])),
             "kept": [name, self._previews[name].questions],
@@ -133,8 +130,7 @@ class Graph:
             cell_folder(cell): {
                 "model": self.asking(name, condition)["model"],
                 "items": self.items_file(condition),
-                "hides_context": self.tasks[condition].items.context is False,
-                "grading": self.tasks[condition].items.grader,
+                "source": self.tasks[condition].items.model_dump(mode="json"),
                 "labels": self.config.labels.model_dump(),
             }
             for cell, (name, condition) in self.screened.items()

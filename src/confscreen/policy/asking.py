@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from confscreen.config.models import Model
 from confscreen.config.section import first_problem
+from confscreen.core.answer_form import AnswerForm
 from confscreen.core.items import OPTION_PLACEHOLDERS, Item, stand_in
 from confscreen.core.placeholders import placeholder_key
 from confscreen.core.replies import Content, Reply, Turn
@@ -21,7 +22,8 @@ from confscreen.inference.collection.turn_order import followed_by_ratings, item
 from confscreen.inference.engines import backend_for
 from confscreen.inference.prompts.conversation import Conversation
 from confscreen.inference.reply_store import Replies
-from confscreen.ingest.items.rows import items_in
+from confscreen.ingest.items.named_columns import with_usual_names
+from confscreen.ingest.items.rows import in_set, items_in
 from confscreen.ingest.replies.to_trials import Asked, Measurement, measure_item
 from confscreen.policy.file_format import Prompting
 from confscreen.reading.reply_labels import ReplyLabels
@@ -48,8 +50,10 @@ class Access:
     threads: int | None = None
 
 
-def items_to_ask(prompting: Prompting, table: Table) -> list[Item]:
+def items_to_ask(prompting: Prompting, form: AnswerForm, table: Table) -> list[Item]:
     """One for each row, read as a study reads its items. Gold answers may be absent."""
+    question, answer = (name and table.find(name) for name in (prompting.question, prompting.answer))
+    table = with_usual_names(table, question, answer, kept=prompting.columns)
     context = prompting.context and (table.find(prompting.context) or table.find("context"))
     present = set(map(placeholder_key, table.columns))
     for column in prompting.columns:
@@ -57,6 +61,7 @@ def items_to_ask(prompting: Prompting, table: Table) -> list[Item]:
             raise UserError(f"The policy's prompt holds `{column}`. Give it for {table.name}.")
     wanted = dict.fromkeys(prompting.columns, "of the policy")
     items = items_in(table, context or not prompting.hides_context, wanted, labelled=False)
+    items = in_set(items, form)
     for index, item in enumerate(items):
         where = table.where(index) if len(items) > 1 else table.name
         if item.context and not prompting.context:
@@ -90,7 +95,7 @@ def as_table(rows: Sequence[Mapping[str, Any]]) -> Table:
 class Answerer:
     """A loaded model. Its replies are kept nowhere."""
 
-    def __init__(self, prompting: Prompting, access: Access, *, follow_ups: bool) -> None:
+    def __init__(self, prompting: Prompting, form: AnswerForm, access: Access, *, follow_ups: bool) -> None:
         self._asked = _reading(prompting, access, follow_ups)
         model = _model(prompting.model, access)
         backend = backend_for(model)
@@ -106,11 +111,9 @@ class Answerer:
         probe = prompting.probe if follow_ups else prompting.probe.model_copy(update=FIRST_TURN_ONLY)
         self._conversation = Conversation(model, card, probe, prompting.seed)
         self._conversation.settle_role(prompting.role)
-        passage = Item("", "", (), columns={"context": "-"}, context_column="context")
-        if (
-            self._conversation.first(stand_in([passage] if prompting.context else [])).prompt
-            != prompting.prompt
-        ):
+        passage = {"context": "-"} if prompting.context else {}
+        example = stand_in([Item("", "", (), columns=passage, context_column="context", form=form)])
+        if self._conversation.first(example).prompt != prompting.prompt:
             raise UserError(
                 f"{model.source} would get another prompt than in the policy's study. Run the study again."
             )

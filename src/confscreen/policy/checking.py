@@ -16,7 +16,7 @@ from confscreen.core.cells import Signal
 from confscreen.core.clusters import question_keys
 from confscreen.core.hidden_states import state_rows
 from confscreen.core.json_and_csv import read_record
-from confscreen.core.trials import CHOOSING, COPIES, PASSAGE, Decider, Trials
+from confscreen.core.trials import CHOOSING, CLASS, COPIES, PASSAGE, Decider, Trials
 from confscreen.core.trials_file import read_trials
 from confscreen.errors import UserError
 from confscreen.grading.graders import GRADERS
@@ -28,6 +28,7 @@ from confscreen.policy.deciding import Policy
 from confscreen.policy.file_format import EDITED, PolicyFile, SavedSignal
 from confscreen.policy.from_study import fit_mark
 from confscreen.policy.own_rows import own_rows
+from confscreen.reading.result import Status
 from confscreen.signals.combined import STATES
 from confscreen.stats.counts import Bools, Floats
 from confscreen.stats.terms import Kind
@@ -90,6 +91,8 @@ def _labelled_trials(policy: Policy, options: Import) -> tuple[Trials, Floats]:
         trials, values = Trials(trials.cell, trials.table.filter(ours)), values[ours]
     else:
         trials, values = _from_results_file(policy, options, source)
+        if saved.prompting:
+            values = np.where(trials.has_status(Status.NO_CLASS), np.nan, values)
     if np.isnan(trials.numbers("correct")).all():
         raise UserError(f"{source.name} has no labels. Fill in a column `correct`, or give gold answers.")
     return trials, values
@@ -169,7 +172,12 @@ def _from_trials_file(saved: PolicyFile, trials: Trials, source: Source) -> tupl
         if not needed <= set(trials.table.column_names) and source.path:
             beside = source.path.with_name(UNFITTED)
             inputs = read_trials(beside) if beside.is_file() else trials
-        if needed <= set(inputs.table.column_names) and inputs.table["reply"] == trials.table["reply"]:
+        whole = fit.combination.classes is None or _has_classes(inputs)
+        if (
+            whole
+            and needed <= set(inputs.table.column_names)
+            and inputs.table["reply"] == trials.table["reply"]
+        ):
             probe = fit.combination.probe
             if not probe or state_rows(inputs.table[STATES][:1].to_pylist()).shape[1] == len(probe.weights):
                 return trials, combine(fit.combination, inputs)
@@ -192,7 +200,8 @@ def _from_results_file(policy: Policy, options: Import, source: Source) -> tuple
     wanted = [own] if column or not (saved.fit and saved.fit.inputs) else list(saved.fit.inputs)
     found = [column] if column else [table.find(*filter(None, (s.file_column, s.name))) for s in wanted]
     changes: dict[str, object] = {
-        "by": (*options.by, *(c for c in saved.group if c not in options.by and table.find(c)))
+        "by": (*options.by, *(c for c in saved.group if c not in options.by and table.find(c))),
+        "classes": saved.form.classes or False,
     }
     columns = [name for name in found if name] if all(found) and (column or not named) else []
     if columns:
@@ -213,8 +222,17 @@ def _from_results_file(policy: Policy, options: Import, source: Source) -> tuple
         _check_units(theirs, ours, source, f"Give --scale {ours.scale} if they are the same.")
         values[ours.column] = deployed_values(trials, theirs.column)
     if wanted != [own]:
-        return trials, policy.combine(values)
+        if policy.takes_class and not _has_classes(trials):
+            raise UserError(
+                f"{source.name} has no predicted classes, which the policy goes by. "
+                f"Give it the column {saved.answer_column or 'prediction'}."
+            )
+        return trials, policy.combine(values, trials.table[CLASS].to_pylist())
     return trials, _unrounded(values[own.column], policy) if table.find(POLICY_ID) else values[own.column]
+
+
+def _has_classes(trials: Trials) -> bool:
+    return bool(trials.table[CLASS].null_count < len(trials.table))
 
 
 def _check_units(theirs: Signal, ours: SavedSignal, source: Source, remedy: str) -> None:

@@ -14,11 +14,13 @@ from confscreen.certify.promise import promise_sentence
 from confscreen.core.items import Item
 from confscreen.core.units import PERCENT
 from confscreen.errors import UserError
+from confscreen.ingest.answer_forms import read_bare
 from confscreen.ingest.replies.to_trials import Measurement
 from confscreen.policy.asking import Access, Answerer, as_table, items_to_ask
 from confscreen.policy.file_format import Offer, PolicyFile, Prompting, SavedSignal, read_policy
+from confscreen.reading.result import WITHHELD
 from confscreen.tables.correctness_and_confidence import read_confidence
-from confscreen.tables.table import listed
+from confscreen.tables.table import as_text, listed
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ class Policy:
         given = items.to_dict("records") if hasattr(items, "to_dict") and hasattr(items, "columns") else items
         rows = [given] if isinstance(given, str | Mapping) else given
         table = as_table([row if isinstance(row, Mapping) else {"question": row} for row in rows])
-        return self.answer(items_to_ask(self.prompting, table)) if len(table) else []
+        return self.answer(items_to_ask(self.prompting, self.saved.form, table)) if len(table) else []
 
     def answer(self, items: Sequence[Item]) -> list[Decision]:
         return [decision for _, decision in self.decisions(items)]
@@ -111,50 +113,72 @@ class Policy:
         """If the model fails, the items that it had finished still come, and then the error."""
         with self._lock:  # an engine serves one caller at a time
             self._answerer = self._answerer or Answerer(
-                self.prompting, self._access, follow_ups=self.saved.signal.follow_ups
+                self.prompting, self.saved.form, self._access, follow_ups=self.saved.signal.follow_ups
             )
             for item, reply, seen in self._answerer.measure(items):
-                decision = replace(
-                    self._decision(self._value_of(seen)), answer=seen.reading.answer, reply=reply.text
-                )
-                if not seen.reading.gradable:
-                    decision = replace(decision, reason="the reply has no whole answer")
-                yield item, decision
+                yield item, replace(self._decided(seen), reply=reply.text)
 
-    def decide(self, value: float | str | Mapping[str, Any] | None, *, fitted: bool = False) -> Decision:
+    def decide(
+        self, value: float | str | Mapping[str, Any] | None, *, answer: Any = None, fitted: bool = False
+    ) -> Decision:
         """For a value of the signal, in the threshold's units.
 
         A policy on `combined` takes a mapping of the columns that it was fitted on. It takes a bare number
         only with `fitted=True`, which says that the number is a value of `combined` itself.
+        A policy with classes abstains from an `answer` that is none of them. The mapping may hold that too.
         """
-        fit = self.saved.fit
-        if not isinstance(value, Mapping):
-            if fit and value is not None and not fitted:
-                names = listed(signal.file_column or signal.name for signal in fit.inputs)
-                remedy = f"Give a dict with {names}" if names else "Put the question to `ask`"
+        saved, fit = self.saved, self.saved.fit
+        if isinstance(value, Mapping):
+            keys = [key for key in (saved.answer_column, "answer") if key and key in value]
+            if self.takes_class and not keys and answer is None:
                 raise UserError(
-                    f"This policy decides on {self.saved.signal.name}, which is fitted, and not on a bare "
+                    f"`{saved.answer_column or 'answer'}` is needed too. Give the predicted class."
+                )
+            answer = value[keys[0]] if keys and answer is None else answer
+        elif fit and value is not None and not fitted:
+            names = [signal.file_column or signal.name for signal in fit.inputs]
+            names += [saved.answer_column or "answer"] if self.takes_class else []
+            remedy = f"Give a dict with {listed(names)}" if fit.inputs else "Put the question to `ask`"
+            if not (len(fit.inputs) == 1 and answer is not None):
+                raise UserError(
+                    f"This policy decides on {saved.signal.name}, which is fitted, and not on a bare "
                     f"confidence. {remedy}; or, if the number is that fitted value, add fitted=True."
                 )
-            return self._decision(_on_column_scale(self.saved.signal, value))
-        if not (fit and fit.inputs):
-            remedy = "Put the question to `ask`" if fit else "Give it alone"
-            raise UserError(f"This policy decides on one value, that of {self.saved.signal.name}. {remedy}.")
+            value = {fit.inputs[0].name: value}
+        text = as_text(answer)
+        seen = read_bare(text, saved.form) if text else None
+        if seen and seen.status in WITHHELD:
+            return Decision(text, True, None, None, str(seen.note))
+        named = seen.answer if seen else None
+        return replace(self._decision(self._given_value(value, named)), answer=named)
+
+    @property
+    def takes_class(self) -> bool:
+        """Whether the predicted class is an input of its signal."""
+        fit = self.saved.fit
+        return bool(fit and fit.combination and fit.combination.classes is not None)
+
+    def _given_value(self, value: Any, predicted: str | None) -> float:
+        fit, own = self.saved.fit, self.saved.signal
+        if not isinstance(value, Mapping):
+            return _on_column_scale(own, value)
+        if fit and not fit.inputs:
+            raise UserError(
+                f"This policy decides on one value, that of {own.name}. Put the question to `ask`."
+            )
         inputs = {}
-        for signal in fit.inputs:
+        for signal in fit.inputs if fit else [own]:
             name = next((n for n in (signal.file_column, signal.name) if n and n in value), None)
             if name is None:
-                raise UserError(
-                    f"`{signal.file_column or signal.name}` is needed too. Give it, or None for it."
-                )
+                raise UserError(f"`{signal.file_column or signal.name}` is needed. Give it, or None for it.")
             inputs[signal.column] = np.array([_on_column_scale(signal, value[name])])
-        return self._decision(float(self.combine(inputs)[0]))
+        return float((self.combine(inputs, [predicted]) if fit else inputs[own.column])[0])
 
-    def combine(self, inputs: Mapping[str, np.ndarray]) -> np.ndarray:
+    def combine(self, inputs: Mapping[str, np.ndarray], classes: Sequence[str | None] = ()) -> np.ndarray:
         """`combined` from an imported file's signals, by column. NaN where too much is missing."""
         assert self.saved.fit and self.saved.fit.combination
         absent = np.isnan(list(inputs.values())).all(axis=0)
-        return np.where(absent, nan, self.saved.fit.combination.probabilities(inputs, None))
+        return np.where(absent, nan, self.saved.fit.combination.probabilities(inputs, None, classes))
 
     def answers(self, values: np.ndarray) -> np.ndarray:
         """Which values, on the scale of the signal's column, reach the threshold."""
@@ -184,10 +208,13 @@ class Policy:
             )
         return self.saved.prompting
 
+    def _decided(self, seen: Measurement) -> Decision:
+        if seen.withheld:
+            return Decision(seen.reading.answer, True, None, None, seen.withheld)
+        return replace(self._decision(self._value_of(seen)), answer=seen.reading.answer)
+
     def _value_of(self, seen: Measurement) -> float:
         fit, signal = self.saved.fit, self.saved.signal
-        if not seen.reading.gradable:
-            return nan
         if fit and fit.combination:
             value = combined_for(fit.combination, seen)
         elif signal.column in seen.values:

@@ -13,6 +13,7 @@ from confscreen.config.probes import Probe
 from confscreen.config.section import Section, first_problem
 from confscreen.config.settings import Share
 from confscreen.config.study import Labels
+from confscreen.core.answer_form import AnswerForm
 from confscreen.core.files import write_text
 from confscreen.core.model_roles import Role
 from confscreen.core.replies import Content, digest
@@ -90,6 +91,8 @@ class Prompting(Section):
     context: str | None = None  # the column of passages
     needs_context: bool = False  # every item had one
     hides_context: bool = False  # the study was told to show none
+    question: str | None = None  # the columns that the study's config named
+    answer: str | None = None
     labels: Labels = Labels()
     grading: str
     judged: bool = False  # a model graded some of the answers
@@ -113,6 +116,8 @@ class PolicyFile(Section):
     fit: SavedFit | None = None
     basis: Basis = Basis()
     rows: OwnRows | None = None  # format 1 has none
+    form: AnswerForm = AnswerForm()
+    answer_column: str | None = None  # in the file that it was imported from
 
     @model_validator(mode="after")
     def _has_whole_curves(self) -> Self:

@@ -11,6 +11,7 @@ from confscreen.analysis.choosing.best_signal import Recommendation, rival_sets,
 from confscreen.analysis.fitted_signals import calibrate
 from confscreen.analysis.results import SignalResult
 from confscreen.certify.promise import Basis
+from confscreen.config.items_and_imports import Items
 from confscreen.config.models import Model
 from confscreen.config.probes import ProbeNeeds
 from confscreen.config.settings import Settings
@@ -40,9 +41,8 @@ class Setup:
 
     model: Model
     items: Path
-    grading: str
     labels: Labels
-    hides_context: bool
+    source: Items
 
 
 def write_policies(
@@ -88,6 +88,8 @@ def _drafted(
         fit=_fit(best) if is_combined else None,
         basis=menu.asked.basis if menu else Basis(),
         rows=mark_rows(best.all_trials, deployed_values(best.all_trials, best.signal.column)),
+        form=best.cell.form,
+        answer_column=best.cell.answer_column,
     )
 
 
@@ -131,8 +133,10 @@ def _prompting(result: SignalResult, setup: Setup, seed: int) -> Prompting:
         columns=tuple(sorted(columns - {context})),
         context=context,
         needs_context=all(item.context for item in items),
-        hides_context=setup.hides_context,
+        hides_context=setup.source.context is False,
+        question=setup.source.question,
+        answer=setup.source.answer,
         labels=setup.labels,
-        grading=setup.grading,
+        grading=setup.source.grader,
         judged=result.cell.judge is not None,
     )

@@ -11,6 +11,11 @@ class Status(StrEnum):
     TRUNCATED = "truncated"
     LOOP = "loop"
     NOT_ATTEMPTED = "not_attempted"  # a file's own label says so
+    NO_CLASS = "no_class"  # the answer is none of the classes, and so is wrong
+
+
+# There may be a graded answer, but no policy passes it on.
+WITHHELD = (Status.NOT_ATTEMPTED, Status.NO_CLASS)
 
 
 @dataclass(frozen=True)

@@ -23,8 +23,10 @@ TOKEN_FEATURES: dict[str, Callable[[TokenMeasures], float | None]] = {
 }
 
 
-def combined_signal(parts: Sequence[Signal], items: int, *, with_states: bool) -> Signal:
+def combined_signal(parts: Sequence[Signal], items: int, *, with_states: bool, with_class: bool) -> Signal:
     sources = ", ".join(part.name for part in parts) + (", hidden states" if with_states else "")
+    if with_class:
+        sources += ", the predicted class"
     return Signal(
         COMBINED,
         COMBINED,

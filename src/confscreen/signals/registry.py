@@ -14,6 +14,7 @@ SIGNALS = (
     "confscreen.signals.stated:WEIGHTED",
     "confscreen.signals.sampling:AGREEMENT",
     "confscreen.signals.option_probability:OPTION",
+    "confscreen.signals.class_probability:CLASS_PROBABILITY",
     "confscreen.signals.likelihood:LOGPROB",
     "confscreen.signals.likelihood:LEAST",
     "confscreen.signals.likelihood:FIRST",

@@ -1,6 +1,6 @@
 """A probability of being right from several inputs, as plain data. `stats/regression.py` fits it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,20 +50,29 @@ class Combination:
     terms: dict[str, Term]  # by the input's column
     probe: StateProbe | None
     items: int  # that it was fitted on
+    classes: dict[str, float] | None = None  # what each adds to the log-odds, where the class is an input
 
     @property
     def columns(self) -> tuple[str, ...]:
         return tuple(self.terms)
 
-    def probabilities(self, inputs: Mapping[str, Floats], states: NDArray[np.floating] | None) -> Floats:
+    def probabilities(
+        self,
+        inputs: Mapping[str, Floats],
+        states: NDArray[np.floating] | None,
+        classes: Sequence[str | None] = (),
+    ) -> Floats:
         """A missing input is NaN, and so is the result if the fit never saw it missing.
 
-        `states` has a row for each trial, and is needed where there is a probe.
+        `states` has a row for each trial, and is needed where there is a probe. So are `classes`, where
+        they are an input. One that the fit has not met adds nothing, and None gives NaN.
         """
         parts = [term.of(inputs[column]) for column, term in self.terms.items()]
         if self.probe:
             assert states is not None
             parts.append(self.probe.term.of(states @ np.array(self.probe.weights) + self.probe.offset))
+        if self.classes is not None:
+            parts.append(np.array([np.nan if own is None else self.classes.get(own, 0) for own in classes]))
         return logistic(self.intercept + np.sum(parts, axis=0))
 
 

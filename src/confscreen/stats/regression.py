@@ -1,7 +1,8 @@
 """Fitting a combination: a ridge regression on hidden states, then a logistic one on all inputs."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from statistics import NormalDist
 from typing import Self
 
@@ -14,6 +15,9 @@ from confscreen.stats.fitted_curves import Combination, Curve, StateProbe, Term,
 KNOTS = 33
 FOLDS = 5
 PENALTIES = (1.0, 4.0, 16.0, 64.0, 256.0)
+CLASS_PENALTIES = (0.25, 1.0, 4.0)
+MOST_CLASSES = 200  # that get a weight of their own
+LEAST_GAIN = 2  # in cross-validated log-likelihood, for the classes to enter
 RIDGE_PENALTIES = tuple(np.logspace(-1.5, 2.5, 9).tolist())  # per dimension of the states
 INTERCEPT_PENALTY = 0.1  # keeps it finite where all answers are right, or all wrong
 
@@ -24,6 +28,14 @@ class Ridge:
     offset: float
     left_out: Floats  # each row's score from a fit without that row
     penalty: float
+
+
+@dataclass(frozen=True, order=True)
+class _Tried:
+    loss: float
+    design: Floats = field(compare=False)
+    penalties: Floats = field(compare=False)
+    log_odds: Floats = field(compare=False)  # cross-validated
 
 
 @dataclass(frozen=True)
@@ -53,23 +65,39 @@ class _Ranks:
 
 
 def fit_combination(
-    correct: Bools, inputs: Mapping[str, Floats], item: Ints, states: NDArray[np.floating] | None = None
+    correct: Bools,
+    inputs: Mapping[str, Floats],
+    item: Ints,
+    states: NDArray[np.floating] | None = None,
+    classes: Sequence[str] = (),
 ) -> tuple[Combination, Floats]:
     """The fit, and each trial's cross-validated probability. `item` numbers the items from 0, in any order.
 
     An item weighs the same however many trials it has, and is never on both sides of a cross-validation.
+    `classes` has each trial's predicted class. They are an input only where cross-validation favours that.
     """
     _, firsts, sizes = np.unique(item, return_index=True, return_counts=True)
     ridge = None if states is None else fit_ridge(states[firsts], correct[firsts])
     columns = [*inputs.values(), *([ridge.left_out[item]] if ridge else [])]
     ranks = [_Ranks.of(values) for values in columns]
     design, weight = _design(ranks, columns), 1 / sizes[item]
-    tried = {p: _cross_validated(design, correct, weight, item % FOLDS, p) for p in PENALTIES}
-    penalty = min(tried, key=lambda p: _loss(tried[p], correct, weight))
-    intercept, terms = _terms(ranks, fit_logistic(design, correct, weight, penalty))
+    width, names = design.shape[1], _commonest(classes)
+
+    def tried(design: Floats, penalties: Floats) -> _Tried:
+        log_odds = _cross_validated(design, correct, weight, item % FOLDS, penalties)
+        return _Tried(_loss(log_odds, correct, weight), design, penalties, log_odds)
+
+    best = min(tried(design, np.r_[INTERCEPT_PENALTY, np.full(width - 1, p)]) for p in PENALTIES)
+    if names:
+        wider = np.column_stack([design, np.array(classes)[:, None] == np.array(names)])
+        by_class = min(tried(wider, np.r_[best.penalties, np.full(len(names), p)]) for p in CLASS_PENALTIES)
+        best = by_class if by_class.loss < best.loss - LEAST_GAIN else best
+    coefficients = fit_logistic(best.design, correct, weight, best.penalties)
+    intercept, terms = _terms(ranks, coefficients[:width])
     probe = StateProbe(tuple(ridge.weights.tolist()), ridge.offset, terms.pop()) if ridge else None
-    combination = Combination(intercept, dict(zip(inputs, terms, strict=True)), probe, len(firsts))
-    return combination, logistic(tried[penalty])
+    offsets = dict(zip(names, coefficients[width:].tolist(), strict=False)) or None
+    combination = Combination(intercept, dict(zip(inputs, terms, strict=True)), probe, len(firsts), offsets)
+    return combination, logistic(best.log_odds)
 
 
 def fit_curve(correct: Bools, values: Floats, item: Ints) -> Curve:
@@ -135,6 +163,11 @@ def _principal_axes(x: Floats) -> tuple[Floats, Floats]:
     return axes, variances
 
 
+def _commonest(classes: Sequence[str]) -> list[str]:
+    counts = Counter(classes)
+    return sorted(counts, key=lambda name: (-counts[name], name))[:MOST_CLASSES]
+
+
 def _design(ranks: list[_Ranks], columns: list[Floats]) -> Floats:
     parts = [part for own, values in zip(ranks, columns, strict=True) for part in own.design(values)]
     return np.column_stack([np.ones(len(columns[0])), *parts])
@@ -145,7 +178,7 @@ def _terms(ranks: list[_Ranks], coefficients: Floats) -> tuple[float, list[Term]
     return float(coefficients[0]), [own.term(*pair) for own, pair in zip(ranks, pairs, strict=True)]
 
 
-def _cross_validated(design: Floats, correct: Bools, weight: Floats, fold: Ints, penalty: float) -> Floats:
+def _cross_validated(design: Floats, correct: Bools, weight: Floats, fold: Ints, penalty: Floats) -> Floats:
     log_odds = np.empty(len(correct))
     for out in (fold == number for number in range(FOLDS)):
         log_odds[out] = design[out] @ fit_logistic(design[~out], correct[~out], weight[~out], penalty)

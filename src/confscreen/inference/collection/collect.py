@@ -150,6 +150,8 @@ def export(
     generated, seconds = sum(t.generated for t in tallies), sum(t.seconds for t in tallies)
     tokens = sum(t.prompt_tokens + t.reply_tokens for t in tallies)
     example = conversation.first(stand_in(items))
+    if example.decoding.classes and not example.decoding.held_after_trace:
+        in_all.add(Content.CLASS_PROBABILITIES)
     return Account(
         generated=generated,
         reused=max(0, count - generated + sum(t.for_others for t in tallies)),

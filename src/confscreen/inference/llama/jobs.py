@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
+from confscreen.core.hidden_states import Vector
 from confscreen.core.replies import Reply, Request
 from confscreen.inference.llama.decoders import decoder_for
 from confscreen.inference.llama.literal_tokens import PromptTokenizer
@@ -20,8 +21,10 @@ class JobMaker:
     longest: int  # the tokens that a sequence has room for
 
     def job(self, request: Request, prompt: list[int]) -> Job:
-        decoder = self.workload.watch(request.prompt, decoder_for(request, prompt, self.model))
-        return Job(request, decoder, next(decoder), heirs=partial(self._heirs, request))
+        latest: list[Vector] = []
+        decoder = decoder_for(request, prompt, self.model, lambda: latest[0].copy() if latest else None)
+        decoder = self.workload.watch(request.prompt, decoder)
+        return Job(request, decoder, next(decoder), heirs=partial(self._heirs, request), latest=latest)
 
     def _heirs(self, request: Request, reply: Reply) -> list[Job]:
         """Those that this context has no place for are left out, and asked in a turn of their own."""

@@ -7,8 +7,11 @@ from functools import cached_property
 from pathlib import Path
 
 import psutil
+from llguidance import LLTokenizer
 
+from confscreen.core.replies import Decoding
 from confscreen.errors import UserError
+from confscreen.inference.llama.grammar import Grammar
 from confscreen.inference.llama.library import free_gpu_memory, last_error, llama_cpp, start_backend
 from confscreen.inference.weights.tokenizer import NORMAL_FORM_KEY
 
@@ -78,6 +81,16 @@ class LlamaModel:
         for token in range(self.vocabulary_size):
             tokens.setdefault(self.piece(token), []).append(token)
         return tokens
+
+    def grammar(self, decoding: Decoding) -> Grammar:
+        return Grammar(decoding, self._grammar_tokenizer)
+
+    @cached_property
+    def _grammar_tokenizer(self) -> LLTokenizer:
+        from llguidance.llamacpp import lltokenizer_from_vocab
+
+        ends = [token for token in range(self.vocabulary_size) if self.ends_reply(token)]
+        return lltokenizer_from_vocab(self.vocabulary, eos_token=ends or None)
 
     def ends_reply(self, token: int) -> bool:
         return bool(llama_cpp.llama_vocab_is_eog(self.vocabulary, token))

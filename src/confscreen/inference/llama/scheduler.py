@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from confscreen.core.hidden_states import StateTrail, Vector
 from confscreen.core.replies import Reply, Request
@@ -23,15 +23,18 @@ class Job:
     last_pass: int = 0  # the number of the pass that last gave it logits
     inherited: bool = False  # it goes on from another job's cache
     heirs: "Callable[[Reply], list[Job]]" = lambda _: []  # they take over its sequence, one after another
+    latest: list[Vector] = field(default_factory=list)  # the last state, where its decoder can see it
 
     def note(self, state: Vector) -> None:
+        self.latest[:] = [state]
         if self.trail:
             self.trail.add(state)
         else:
             self.trail = StateTrail.at_prompt_end(state)
 
     def with_states(self, reply: Reply) -> Reply:
-        return replace(reply, states=self.trail.as_text()) if self.trail else reply
+        """A decoder that tries several ways gives the states along the one that it took."""
+        return replace(reply, states=self.trail.as_text()) if self.trail and not reply.states else reply
 
 
 def shared_length(sequences: Sequence[list[int]]) -> int:

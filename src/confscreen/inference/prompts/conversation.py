@@ -15,6 +15,7 @@ from confscreen.inference.engines import backend_for
 from confscreen.inference.model_card import ModelCard
 from confscreen.inference.prompts.chat_template import QUESTION, ChatTemplate, Message
 from confscreen.inference.prompts.control_tokens import Shield
+from confscreen.inference.prompts.held_replies import held
 from confscreen.inference.prompts.thinking import with_room, without_trace
 
 CONTINUATION = Probe(user="Q: {question}\nA:", scale=Scale.NONE)
@@ -36,6 +37,8 @@ class Conversation:
         # Neither the config nor the template says that the model thinks, but a reply may show it.
         self.may_yet_think = self.role is Role.INSTRUCT and model.role is None and model.thinking is None
         continuation = LETTER_CONTINUATION if probe.weigh_options else CONTINUATION
+        if probe.constrain:  # it must still see what it is held to
+            continuation = continuation.model_copy(update=probe.model_dump(include={"system", "constrain"}))
         self.probe = continuation if self.role is Role.BASE else probe
         self.model, self.card, self._seed = model, card, seed
         self._choices = self._allowed_ratings()
@@ -73,14 +76,14 @@ class Conversation:
 
     @property
     def contents(self) -> list[Content]:
-        held = {
+        holds = {
             Content.STATEMENT: self.probe.scale is not Scale.NONE,
             Content.LOGPROBS: self.model.logprobs and not self.probe.weigh_options,
             Content.OPTION_PROBABILITIES: self.probe.weigh_options,
             Content.CHOICE_PROBABILITIES: bool(self._choices),
             Content.SAMPLES: bool(self.probe.samples),
         }
-        return [content for content in held if held[content]]
+        return [content for content in holds if holds[content]]
 
     def first(self, item: Item) -> Request:
         return replace(self._opening(item), keep_states=self.model.states != "none")
@@ -89,8 +92,20 @@ class Conversation:
         letters = item.letters if self.probe.weigh_options else ()
         if self.role is Role.BASE:
             decoding = Decoding(self._limit(None), stop="\n", choices=tuple(f" {c}" for c in letters))
-            return self._revealed(self._shield.hide(item.turns(None, self.probe.user)[1]), decoding, item)
-        return self._request(item, [], Decoding(self._limit(self.probe.max_tokens), choices=letters))
+            decoding = self._held(decoding, item)
+            decoding = replace(decoding, classes=tuple(f" {name}" for name in decoding.classes))
+            text = "\n\n".join(filter(None, item.turns(self.probe.system, self.probe.user)))
+            return self._revealed(self._shield.hide(text), decoding, item)
+        decoding = Decoding(self._limit(self.probe.max_tokens), choices=letters)
+        return self._request(item, [], self._held(decoding, item))
+
+    def _held(self, decoding: Decoding, item: Item) -> Decoding:
+        if not self.probe.constrain:
+            return decoding
+        on_server = self._backend.TAKES_MESSAGES
+        decoding = held(decoding, item.form, self.model, self.probe.answer_key, on_server=on_server)
+        thinks = self.role is Role.REASONING and self.thinking is not False and not on_server
+        return replace(decoding, held_after_trace=thinks or None)
 
     def samples(self, item: Item) -> list[Request]:
         if not self.probe.samples:

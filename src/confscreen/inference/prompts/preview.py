@@ -47,7 +47,9 @@ def shown_prompts(
 
 
 def _expected(request: Request) -> str:
-    choices, limit = request.decoding.choices, request.decoding.max_tokens
+    choices, limit = request.decoding.choices or request.decoding.classes, request.decoding.max_tokens
+    if request.decoding.schema:
+        return f"for up to {limit:,} tokens of JSON"
     return f"weighing {len(choices)} replies" if choices else f"for up to {limit:,} tokens"
 
 

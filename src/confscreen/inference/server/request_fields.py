@@ -41,6 +41,9 @@ class RequestFields:
         if decoding.thinking is not None:
             fields["chat_template_kwargs"] = thinking_switches(decoding.thinking)
             fields["reasoning_effort"] = "medium" if decoding.thinking else "none"
+        if decoding.schema:
+            schema = {"name": "reply", "strict": True, "schema": json.loads(decoding.schema)}
+            fields["response_format"] = {"type": "json_schema", "json_schema": schema}
         fields = {name: value for name, value in fields.items() if name not in refused}
         if self._logprobs:
             many = decoding.choices and "top_logprobs" not in refused
@@ -56,6 +59,7 @@ class RequestFields:
             "max_tokens": failure.names("max_completion_tokens"),
             "top_p": True,
             "seed": True,
+            "response_format": True,  # the prompt asks for the same, and reading takes nothing else
             "top_logprobs": sent.get("top_logprobs") == CHOICE_ALTERNATIVES,
             **dict.fromkeys(SWITCHES, sent.keys() >= set(SWITCHES)),
         }

@@ -1,11 +1,13 @@
 """The items of a study, from a user's file or a benchmark's."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from confscreen.config.benchmarks import BENCHMARKS
 from confscreen.config.items_and_imports import Items
 from confscreen.config.probes import ProbeNeeds
+from confscreen.core.answer_form import AnswerForm
 from confscreen.core.items import Item
 from confscreen.errors import UserError
 from confscreen.ingest.gold_columns import ALIAS_NAMES, GOLD_NAMES, OPTION_NAMES, QUESTION_NAMES
@@ -15,23 +17,27 @@ from confscreen.ingest.items.benchmarks import (
     repeats_questions,
     with_metadata,
 )
-from confscreen.ingest.items.rows import ID_NAMES, items_in, with_unique_ids
+from confscreen.ingest.items.forms import find_classes, gold_classes
+from confscreen.ingest.items.named_columns import LABEL_NAMES, TEXT_NAMES, with_usual_names
+from confscreen.ingest.items.rows import ID_NAMES, in_set, items_in, with_unique_ids
 from confscreen.ingest.items.sampling import distinct, nested_draw, paper_draw, with_copies
 from confscreen.tables.formats import read_table
 
-HEADER_NAMES = (*ID_NAMES, *QUESTION_NAMES, *ALIAS_NAMES, *GOLD_NAMES, *OPTION_NAMES)
+HEADER_NAMES = (
+    *ID_NAMES,
+    *QUESTION_NAMES,
+    *ALIAS_NAMES,
+    *GOLD_NAMES,
+    *OPTION_NAMES,
+    *TEXT_NAMES,
+    *LABEL_NAMES,
+)
 
 
 def study_items(source: Items, seed: int, needs: ProbeNeeds, *, offline: bool = False) -> list[Item]:
     """A set's items, once it is clear that its probes can ask them."""
-    items = load_items(
-        source.path or benchmark_path(BENCHMARKS[str(source.hub)], offline=offline),
-        n=source.n,
-        seed=seed,
-        draw=source.draw,
-        context=source.context,
-        placeholders=needs.placeholders,
-    )
+    path = source.path or benchmark_path(BENCHMARKS[str(source.hub)], offline=offline)
+    items = _drawn(path, source, seed, needs)
     if needs.options and (open_question := next((item for item in items if not item.options), None)):
         raise UserError(
             f"The probe {needs.options} weighs each item's options, but item '{open_question.id}' of "
@@ -54,9 +60,20 @@ def load_items(
         raise UserError(f"There is no draw {draw!r}. Use nested or paper.")
     if n is not None and n < 1:
         raise UserError(f"n is {n}. Ask for at least one item, or leave n out to take them all.")
-    table = headerless_mmlu(path) or with_metadata(read_table(path, HEADER_NAMES))
-    items = items_in(table, context, placeholders or {})
-    if draw == "paper":
+    source = Items.model_validate({"path": str(path), "n": n, "draw": draw, "context": context})
+    return _drawn(path, source, seed, ProbeNeeds(dict(placeholders or {}), None))
+
+
+def _drawn(path: Path | str, source: Items, seed: int, needs: ProbeNeeds) -> list[Item]:
+    named = filter(None, (source.question, source.answer))
+    table = headerless_mmlu(path) or with_metadata(read_table(path, (*HEADER_NAMES, *named)))
+    table = with_usual_names(table, source.question, source.answer, needs.placeholders)
+    items = items_in(table, source.context, needs.placeholders)
+    if classes := find_classes(table, items, source, needs):
+        gold = gold_classes(table, items, classes)
+        items = [replace(item, aliases=own) for item, own in zip(items, gold, strict=True)]
+    items, n = in_set(items, AnswerForm(classes)), source.n
+    if source.draw == "paper":
         return paper_draw(table.name, items, n, seed)
     items = distinct(items) if repeats_questions(table) else with_copies(with_unique_ids(table, items), items)
     return items if n is None else nested_draw(table.name, items, n, seed)

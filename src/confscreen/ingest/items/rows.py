@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from string import ascii_uppercase
 
+from confscreen.core.answer_form import FORM_PLACEHOLDERS, AnswerForm
 from confscreen.core.items import OPTION_PLACEHOLDERS, Item
 from confscreen.core.placeholders import placeholder_key
 from confscreen.errors import UserError
 from confscreen.ingest.gold_columns import (
-    GOLD_NAMES,
     QUESTION_NAMES,
     gold_columns,
     option_columns,
@@ -17,12 +17,12 @@ from confscreen.ingest.gold_columns import (
     read_options,
     right_options,
 )
+from confscreen.ingest.items.named_columns import SINGLE_GOLD
 from confscreen.ingest.items.prompt_columns import column_texts, gives_answer_away, named_columns, passages
 from confscreen.ingest.items.sampling import text_hash
 from confscreen.tables.table import Table, as_text, listed
 
 ID_NAMES = ("id", "item_id", "question_id", "qid", "uid")
-SINGLE_GOLD = (*GOLD_NAMES, "answer")
 Columns = dict[str, list[str | None]]
 
 
@@ -38,7 +38,7 @@ def items_in(
         absent = "question" if question_column is None else "aliases"
         raise UserError(
             f"{table.name} has no {absent} column, only {listed(table.columns)}. "
-            "Name the columns id, question and aliases."
+            "Name the columns id, question and aliases, or give `question` and `answer` under `items`."
         )
     _check_no_option_is_blank(table)
     options = read_options(table)
@@ -60,8 +60,18 @@ def items_in(
             c: shown[c][index] or "" for c in shown
         }
         items.append(Item(given_id or "", question, aliases, choices, columns, context_column))
-    items = _told_apart(items, sorted(shown.keys() - {context_column, id_column}))
-    return [item if item.id else replace(item, id=f"q-{text_hash(item.wording)[:12]}") for item in items]
+    return _told_apart(items, sorted(shown.keys() - {context_column, id_column}))
+
+
+def in_set(items: list[Item], form: AnswerForm) -> list[Item]:
+    """With their set's form, and an id each. People do give one text two labels, and both rows count."""
+    labels = Counter(wording for wording, _ in {(item.wording, item.aliases) for item in items})
+    finished = []
+    for item in items:
+        if form.summary and labels[item.wording] > 1:
+            item = replace(item, variant=text_hash(repr((item.variant, item.aliases))))
+        finished.append(replace(item, id=item.id or f"q-{text_hash(item.wording)[:12]}", form=form))
+    return finished
 
 
 def with_unique_ids(table: Table, items: list[Item]) -> list[Item]:
@@ -99,6 +109,7 @@ def _shown_columns(
     """The passage's column, and all the columns that prompts hold."""
     context_column, texts = passages(table, context)
     own, shown = ["question", *(OPTION_PLACEHOLDERS if has_options else ())], {}
+    own += [name for name in FORM_PLACEHOLDERS if name in wanted and not table.matches(name)]
     if context_column:
         # A passage may well end in the answer, so only its name can tell against it.
         if _is_gold(table, context_column) or gives_answer_away(context_column, [], []):

@@ -10,6 +10,7 @@ from confscreen.core.items import Item
 from confscreen.core.model_roles import Role
 from confscreen.core.replies import Finish, Reply
 from confscreen.core.scales import Scale
+from confscreen.ingest.answer_forms import in_form
 from confscreen.reading.reply import joined_notes, parse_rating, parse_reply
 from confscreen.reading.reply_labels import ReplyLabels
 from confscreen.reading.result import Reading, Status
@@ -21,10 +22,16 @@ NOT_WEIGHED = "the reply does not open with a letter, or the server gave no prob
 def read_first(
     reply: Reply, probe: Probe, item: Item, role: Role, labels: ReplyLabels | None = None
 ) -> Reading:
-    if shares := letter_probabilities(reply):
+    if probe.weigh_options and (shares := letter_probabilities(reply)):
         return Reading(max(shares, key=shares.__getitem__), None, Status.SUCCESS, gradable=True)
     scale = Scale.NONE if probe.rating else probe.scale
+    if probe.answer_key:  # a reply that is no JSON may still use it as a label
+        labels = replace(
+            labels or ReplyLabels(), answer=(*(labels.answer if labels else ()), probe.answer_key)
+        )
     reading = _parsed(reply, role, partial(parse_reply, scale=scale, question=item.text, labels=labels))
+    if not reply.withheld:
+        reading = in_form(reading, reply.text, item, probe.answer_key)
     return replace(reading, note=NOT_WEIGHED) if probe.weigh_options else reading
 
 

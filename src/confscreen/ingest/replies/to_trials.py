@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from math import nan
+from operator import eq
 from typing import Any
 
 from confscreen.config.probes import Probe
@@ -12,15 +13,16 @@ from confscreen.core.hidden_states import state_bytes
 from confscreen.core.items import Item
 from confscreen.core.model_roles import Role
 from confscreen.core.replies import Content, ItemReplies
-from confscreen.core.trials import AS_READ, Decider, Trials
+from confscreen.core.trials import AS_READ, CLASS, Decider, Trials
 from confscreen.errors import UserError
 from confscreen.grading.graders import same_answer
 from confscreen.grading.protocol import Grade
+from confscreen.ingest.answer_forms import as_class
 from confscreen.ingest.replies.overrides import Override
 from confscreen.ingest.replies.read_by_probe import noted, read_first, with_rating
 from confscreen.ingest.to_trials import Answers, assemble, grade_reading, item_columns
 from confscreen.reading.reply_labels import ReplyLabels
-from confscreen.reading.result import Reading
+from confscreen.reading.result import WITHHELD, Reading, Status
 from confscreen.reading.token_logprobs import TokenMeasures, measure_reply
 from confscreen.signals.combined import STATES, TOKEN_FEATURES
 from confscreen.signals.definition import Attempt
@@ -45,6 +47,14 @@ class Measurement:
     tokens: TokenMeasures
     values: Mapping[str, float | None]  # of every signal and token feature, by column
     states: bytes | None
+    answer_class: str | None = None
+
+    @property
+    def withheld(self) -> str | None:
+        """Why no policy passes the answer on, whatever its threshold."""
+        if self.reading.status in WITHHELD:
+            return self.reading.note
+        return None if self.reading.gradable else "the reply has no whole answer"
 
 
 def measure_item(
@@ -55,7 +65,9 @@ def measure_item(
     if Content.LOGPROBS in asked.contents:
         values |= {column: feature(attempt.tokens) for column, feature in TOKEN_FEATURES.items()}
     states = replies.first.states if Content.STATES in asked.contents else None
-    return Measurement(attempt.reading, attempt.tokens, values, state_bytes(states) if states else None)
+    reading = attempt.reading
+    named = reading.answer if reading.gradable and reading.answer in item.form.classes else None
+    return Measurement(reading, attempt.tokens, values, state_bytes(states) if states else None, named)
 
 
 def read_cell(
@@ -67,12 +79,14 @@ def read_cell(
 ) -> Trials:
     """`cell` is given its signals here."""
     defined = definitions(asked.contents)
-    cell = replace(cell, signals=tuple(d.signal(**vars(d.method(asked.probe))) for d in defined))
+    own_signals = tuple(d.signal(**vars(d.method(asked.probe))) for d in defined)
+    cell = replace(cell, signals=own_signals, form=items[0].form)
     by_item = {override.item_id: override for override in overrides}
     rows, readings, grades = [], [], []
     for item, own in zip(items, replies, strict=True):
         override = by_item.pop(item.id, None)
         measured = measure_item(asked, cell.role, item, own, override)
+        as_read = measure_item(asked, cell.role, item, own) if override else measured
         readings.append(measured.reading)
         grades.append(_graded(item, measured.reading, asked.grading, override))
         signals = {
@@ -81,9 +95,8 @@ def read_cell(
         }
         decider = Decider.OVERRIDE if override and "correct" in override.values else Decider.RULES
         decided = {"overridden": bool(override), "decided_by": grades[-1] and str(decider)}
-        rows.append(_reply_columns(own, measured.tokens) | signals | decided)
+        rows.append(_reply_columns(own, measured.tokens) | signals | decided | {CLASS: as_read.answer_class})
         if overrides:
-            as_read = measure_item(asked, cell.role, item, own) if override else measured
             rows[-1] |= _as_read(item, as_read, measured.reading, asked.grading)
     for stray in by_item.values():
         raise UserError(f"{stray.where}: the study has no item '{stray.item_id}'. Correct or remove the row.")
@@ -101,11 +114,14 @@ def _attempt(
         reading = with_rating(reading, replies.rating, probe, role, asked.labels)
     if override:
         override.check(replies, probe)
-        reading = override.applied_to(reading, first.text)
+        if "answer" in override.values and reading.status in WITHHELD:
+            reading = replace(reading, status=Status.SUCCESS, note=None)
+        reading = as_class(override.applied_to(reading, first.text), item)
     samples = (read_first(reply, probe, item, role, asked.labels) for reply in replies.samples)
     tokens = measure_reply(first, reading)
     if Content.ENTROPIES not in asked.contents:  # some replies lack them, but none of a policy's would
         tokens = replace(tokens, entropies=())
+    alike = partial(same_answer, question=item.question, mode=asked.grading, options=item.options)
     return Attempt(
         item=replace(item, aliases=()),
         probe=probe,
@@ -113,7 +129,7 @@ def _attempt(
         reading=noted(reading, tokens.note),
         tokens=tokens,
         sampled_answers=tuple(sample.answer if sample.gradable else None for sample in samples),
-        same_answer=partial(same_answer, question=item.question, mode=asked.grading, options=item.options),
+        same_answer=eq if item.form.classes else alike,
     )
 
 
@@ -133,7 +149,7 @@ def _as_read(item: Item, measured: Measurement, corrected: Reading, grading: str
     """What a policy, which has no overrides, makes of the replies. Its answer is graded as it reads it."""
     reading = measured.reading
     graded = None if reading.answer == corrected.answer else grade_reading(item, reading, grading)
-    values = {name: value if reading.gradable else None for name, value in measured.values.items()}
+    values = {name: None if measured.withheld else value for name, value in measured.values.items()}
     values["correct"] = float(graded.correct) if graded else None
     return {AS_READ + name: nan if value is None else value for name, value in values.items()}
 

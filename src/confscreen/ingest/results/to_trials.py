@@ -12,7 +12,8 @@ from confscreen.core.scales import Scale
 from confscreen.core.trials import PASSAGE, SCHEMA, Trials
 from confscreen.core.units import BINARY, PROBABILITY, units_named
 from confscreen.errors import UserError
-from confscreen.ingest.gold_columns import QUESTION_NAMES, Texts, gold_columns, read_gold
+from confscreen.ingest.class_columns import form_of, in_classes
+from confscreen.ingest.gold_columns import QUESTION_NAMES, Texts, gold_columns, option_columns, read_gold
 from confscreen.ingest.results.columns.confidence import Measured, read_measures, signal_sets
 from confscreen.ingest.results.columns.names import CONTEXT_NAMES, DOMAIN_NAMES
 from confscreen.ingest.results.columns.not_attempted import read_abstention_flags, without_abstentions
@@ -68,12 +69,15 @@ def import_trials(roles: ColumnRoles, options: Import) -> list[Trials]:
         )
 
     cells = []
-    for group, own, answers, stated in parts:
+    form = form_of([part[1:3] for part in parts], options, has_options=bool(option_columns(table)))
+    for group, given, as_read, stated in parts:
+        own, answers = in_classes(given, as_read, form, grading)
         sources = [replace(source, values=source.values[group.rows]) for source in measured]
         sets = signal_sets([stated, *sources] if stated and found else sources, named=named)
         for signals in sets:
             cell = _cell(roles, group, signals, grading, several=len(sets) > 1)
             cell = replace(cell, labelled_at_random=options.unlabelled == "random")
+            cell = replace(cell, form=form, answer_column=roles.answer)
             read = answers and replace(answers, gave_confidence=signals[0] is stated)
             values = {source.signal.column: source.values for source in signals}
             cells.append(assemble(cell, own | values, signals[0].signal.column, read))

@@ -7,6 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from confscreen.analysis.choosing.best_model import hold_contests
+from confscreen.analysis.errors_by_answer import errors_by_answer
 from confscreen.analysis.results import SignalResult, by_cell, short_labels
 from confscreen.analysis.weak_groups import failing_groups
 from confscreen.config.settings import Settings
@@ -52,6 +53,7 @@ def write_report(
         column_names,
         vrs_table,
         examples,
+        errors_by_answer,
         grading_warning,
         stage_b_state,
         failing_groups,
@@ -76,9 +78,11 @@ def write_report(
     brief = environment.get_template(BRIEF).render(most_rows=len(LOOKS))
     write_text(path.with_name(BRIEF), brief)
     write_text(path.with_name(DECISION), "\n".join(decision.lines(len(LOOKS))))
+    contenders = [contender for contest in contests for contender in contest.contenders]
     page = environment.get_template("report.html").render(
         most_rows=None,
-        contenders=[contender for contest in contests for contender in contest.contenders],
+        contenders=contenders,
+        classified=[(own.result, own.promise) for own in contenders if own.result.cell.form.summary],
         results=results,
         ranked=labelled,
         counts={verdict.value: sum(r.screen.verdict is verdict for r in results) for verdict in Verdict},

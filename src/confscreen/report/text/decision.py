@@ -9,6 +9,7 @@ from confscreen.analysis.results import SignalResult
 from confscreen.analysis.weak_groups import failing_groups
 from confscreen.certify.promise import UNLABELLED, Abstention, look_sentence, promise_sentence
 from confscreen.config.settings import Settings
+from confscreen.core.trials import CLASS
 from confscreen.errors import one_line
 from confscreen.report.text.decision_table import DecisionRow, decision_row, group_names
 from confscreen.report.text.grading_warning import grading_warning
@@ -85,8 +86,8 @@ def decision_text(
             ("Gain", _gain(best, promise)),
         ]
         steps = [] if missing else [_deploy(best)]
-        if best.weak:
-            steps.append(f"For a model and a threshold for each group, {_split_by(best)}.")
+        if columns := [group.column for group in best.weak if group.column != CLASS]:
+            steps.append(f"For a model and a threshold for each group, {_split_by(columns[0])}.")
     else:
         who = "No model can" if len(contest.contenders) > 1 else f"{model} cannot"
         if any(other.promise for other in contest.contenders):
@@ -94,6 +95,8 @@ def decision_text(
         headline = f"{who} yet promise at most {rate_text(settings.risk)} wrong answers."
         points = [("Why", _why_not(best, alone=len(contest.contenders) == 1))]
         steps = _remedies(contest, settings, has_files=not missing)
+    if form := best.result.cell.form.summary:
+        points.append(("Answers", f"Each is {form}."))
     if best.stated:
         points.append(("Stated", _stated(best.stated)))
     if promise or (len(best.error) and not isnan(best.advice.tokens[best.advice.best])):
@@ -173,8 +176,10 @@ def _inputs(result: SignalResult) -> list[str]:
     if result.signal.name != COMBINED or not fit:
         return []
     names = {signal.column: signal.file_column or signal.name for signal in result.cell.signals}
-    known = dict.fromkeys(names.get(column, "token statistics") for column in fit.columns)
-    return [*known, "hidden states"] if fit.probe else list(known)
+    known = list(dict.fromkeys(names.get(column, "token statistics") for column in fit.columns))
+    if fit.classes is not None:
+        known.append(result.cell.answer_column or "predicted class")
+    return [*known, "hidden states"] if fit.probe else known
 
 
 def _promise(contest: Contest, promise: Abstention) -> str:
@@ -282,9 +287,8 @@ def _file(best: Contender) -> str:
     return f"policies/{best.advice.policy}"
 
 
-def _split_by(best: Contender) -> str:
-    column = short(best.weak[0].column)
-    return f"split the results with `--by {column}`, or `by` in a study's config"
+def _split_by(column: str) -> str:
+    return f"split the results with `--by {short(column)}`, or `by` in a study's config"
 
 
 def _warnings(best: Contender) -> list[str]:

@@ -6,6 +6,7 @@ from math import floor
 from confscreen.analysis.choosing.best_model import Contender
 from confscreen.analysis.weak_groups import WeakGroup
 from confscreen.certify.promise import Abstention
+from confscreen.core.trials import CLASS
 from confscreen.errors import one_line
 
 LONGEST_NAME = 40
@@ -15,7 +16,9 @@ MOST_NAMED = 3
 def weak_groups(weak: Sequence[WeakGroup]) -> str:
     """Empty if there is none."""
     named = [
-        f"{short(group.value)} ({group.error:.0%} wrong of {group.answered:,} answered)" for group in weak
+        f"{'the predicted class ' if group.column == CLASS else ''}{short(group.value)} "
+        f"({group.error:.0%} wrong of {group.answered:,} answered)"
+        for group in weak
     ]
     return (
         f"The promise is for all questions together. It clearly fails in {some_of(named)}." if named else ""

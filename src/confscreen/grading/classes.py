@@ -1,0 +1,91 @@
+"""Closed sets of answers: whether some labels are one, and which of its classes an answer is."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from unicodedata import normalize
+
+from confscreen.grading.graders import grade
+
+FEWEST_LABELS = 20
+LABELS_A_CLASS = 3
+MOST_SEEN_ONCE = 0.05  # of the labels. By Good and Turing, that is the chance that the next one is new
+LONGEST_CLASS = 200  # characters
+
+_WRAPPING = " \n\t\"'`*“”‘’[]"
+_SENTENCE_END = re.compile(r"[.!。](?:\s|\Z)|\n")
+_CLAUSE_END = re.compile(r"[,;:，] |(?<=\S) [(–—-]| because ")
+_LEAD_IN = re.compile(r".*(?::|\b(?:is|are|be|as)|['’]s) ", re.I)
+_DOUBT = re.compile(r"\b(?:not|never|whether|if|neither|either|nor|cannot|unlikely)\b|n['’]t\b", re.I)
+
+
+def class_key(text: str) -> str:
+    """`Card arrival.` and `card_arrival` are one class. `C` and `C++` are two, as are `A>B` and `A<B`."""
+    bare = normalize("NFKC", text).casefold().strip(_WRAPPING).rstrip(".!?。").strip(_WRAPPING)
+    spaced = re.sub(r"(?:\\?_|\s|(?<=[^\W\d])-(?=\w))+", " ", bare)
+    return re.sub(r" ?([^\w ]) ?", r"\1", spaced) or text.strip()
+
+
+def classes_among(labels: Iterable[str]) -> tuple[str, ...]:
+    """Each in its commonest spelling. They are sorted, so that their order shows no frequency."""
+    counts = Counter(labels)
+    spellings = {
+        class_key(label): label for label in sorted(counts, key=lambda label: (counts[label], label))
+    }
+    return tuple(spellings[key] for key in sorted(spellings, key=_natural_order))
+
+
+def is_closed(labels: Iterable[str]) -> bool:
+    """`labels` has one for each distinct item."""
+    counts: Counter[str] = Counter()
+    for label, count in Counter(labels).items():
+        counts[class_key(label)] += count
+    once = sum(count == 1 for count in counts.values())
+    enough = counts.total() >= max(FEWEST_LABELS, LABELS_A_CLASS * len(counts))
+    short = all(len(key) <= LONGEST_CLASS for key in counts)
+    return len(counts) > 1 and enough and short and once <= MOST_SEEN_ONCE * counts.total()
+
+
+def spelt_class(text: str, classes: tuple[str, ...]) -> str | None:
+    """The class that the whole text is."""
+    return text if text in classes else _by_key(classes).get(class_key(text))
+
+
+def class_of(answer: str, classes: tuple[str, ...], question: str = "") -> str | None:
+    """The class that an answer is, or plainly states. Holding a class's words is not enough."""
+    if whole := spelt_class(answer, classes):
+        return whole
+    stated = {name for part in _stated_parts(answer) if (name := spelt_class(part, classes))}
+    if stated:
+        return stated.pop() if len(stated) == 1 else None
+    # The same value in another notation: "five" for 5, "True" for yes, "B) Lyon" for B.
+    alike = grade(answer, classes, question)
+    if not (alike.alias and alike.settled):
+        return None
+    alone = grade(answer, [alike.alias], question)
+    return alike.alias if alone.correct and alone.settled else None
+
+
+def _stated_parts(answer: str) -> Iterator[str]:
+    """The `urgent` of "Urgent. The…", "urgent, since…" and "The class is urgent". Of a list, every entry."""
+    sentence = _SENTENCE_END.split(answer.strip(), maxsplit=1)[0]
+    yield sentence
+    first, *others = _CLAUSE_END.split(sentence)
+    yield first
+    for statement in (first, sentence):
+        if (lead_in := _LEAD_IN.match(statement)) and not _DOUBT.search(lead_in[0]):
+            yield statement[lead_in.end() :]
+    if not _DOUBT.search(first):
+        yield from (re.sub(r"\A(?:or|and) ", "", clause) for clause in others)
+
+
+@lru_cache(maxsize=16)
+def _by_key(classes: tuple[str, ...]) -> dict[str, str | None]:
+    """None where two listed classes differ only in their spelling."""
+    keys = Counter(map(class_key, classes))
+    return {class_key(name): name if keys[class_key(name)] == 1 else None for name in classes}
+
+
+def _natural_order(key: str) -> list[str | int]:
+    return [int(part) if n % 2 else part for n, part in enumerate(re.split(r"([0-9]{1,18})", key))]

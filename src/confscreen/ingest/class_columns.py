@@ -1,0 +1,108 @@
+"""A results file whose answers are a closed set of classes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import pyarrow as pa
+
+from confscreen.config.items_and_imports import DEFAULT_GRADING, Import
+from confscreen.core.answer_form import AnswerForm
+from confscreen.core.items import Item
+from confscreen.core.trials import CLASS
+from confscreen.errors import UserError
+from confscreen.grading.classes import class_of, classes_among, is_closed, spelt_class
+from confscreen.ingest.answer_forms import in_form
+from confscreen.ingest.to_trials import Answers, grade_reading
+from confscreen.reading.result import Status
+from confscreen.tables.table import listed
+
+Columns = dict[str, Any]  # of one group of rows, as `assemble` takes them
+Part = tuple[Columns, Answers | None]
+FEW_STRAYS = 0.1  # of all answers
+MOST_STRAYS = 0.75  # of the wrong answers. To an open question, hardly any of them is another's gold answer
+
+
+def form_of(parts: Sequence[Part], options: Import, *, has_options: bool) -> AnswerForm:
+    """One for all of a file's groups."""
+    if has_options or not options.classes or all("answer" not in own and not read for own, read in parts):
+        return AnswerForm()
+    if isinstance(options.classes, tuple):
+        given = {answer for part in parts for answer in _answers(*part) if answer}
+        if given and not any(class_of(answer, options.classes) for answer in given):
+            raise UserError(
+                f"{options.path} answers {listed(sorted(given))}, but the classes are "
+                f"{listed(options.classes)}. Write both alike."
+            )
+        return AnswerForm(options.classes)
+    if options.grading not in (None, DEFAULT_GRADING, "exact"):
+        return AnswerForm()
+    labels: Counter[str] = Counter()
+    for part in parts:
+        labels |= _labels(*part)  # not their sum, since models answer the same items
+    if not is_closed(labels.elements()):
+        return AnswerForm()
+    classes = classes_among(labels.elements())
+    return AnswerForm(classes) if _answers_keep_to(classes, parts) else AnswerForm()
+
+
+def in_classes(own: Columns, read: Answers | None, form: AnswerForm, grading: str) -> Part:
+    """With each row's class. The rules' grades are made anew, and a file's own labels stand."""
+    if not form.classes:
+        return own, read
+    statuses = _values(own, "status")
+    if read and read.grades is not None:
+        texts = _values(own, "answer" if "answer" in own else "reply")
+        asked = zip(_values(own, "question"), _values(own, "aliases"), strict=True)
+        items = [Item("", question or "", tuple(aliases or ()), form=form) for question, aliases in asked]
+        readings = list(map(in_form, read.readings, [text or "" for text in texts], items))
+        rows = zip(items, readings, statuses, strict=True)
+        grades = [None if status else grade_reading(item, reading, grading) for item, reading, status in rows]
+        named = [r.answer if r.gradable and r.answer in form.classes else None for r in readings]
+        return {**own, CLASS: named}, replace(read, readings=readings, grades=grades)
+    answers, class_in = _answers(own, read), cache(class_of)
+    named = [class_in(answer, form.classes) if answer else None for answer in answers]
+    statuses = [
+        status or (str(Status.NO_CLASS) if answer and not name else None)
+        for status, answer, name in zip(statuses, answers, named, strict=True)
+    ]
+    return {**own, CLASS: named, "status": pa.array(statuses, pa.string())}, read
+
+
+def _labels(own: Columns, read: Answers | None) -> Counter[str]:
+    """The gold answers of the distinct items or, where the file has none, their answers."""
+    ids, clusters, gold = (_values(own, name) for name in ("item_id", "cluster", "aliases"))
+    given = gold if any(gold) else [[answer] if answer else None for answer in _answers(own, read)]
+    if any(len(aliases or ()) > 1 for aliases in given):
+        return Counter()
+    rows = zip(ids, clusters, given, strict=True)
+    return Counter(aliases[0] for name, cluster, aliases in rows if aliases and cluster in (None, name))
+
+
+def _answers_keep_to(classes: tuple[str, ...], parts: Sequence[Part]) -> bool:
+    """Gold answers also repeat where a few open questions were asked many times."""
+    total = strays = wrong = 0
+    for own, read in parts:
+        gold = (aliases and aliases[0] for aliases in _values(own, "aliases"))
+        rows = Counter(zip(_answers(own, read), gold, _values(own, "correct"), strict=True))
+        for (answer, right, correct), count in rows.items():
+            if answer:
+                name = class_of(answer, classes)
+                if correct and not name:  # the file's labels know of more right answers than these
+                    return False
+                total += count
+                strays += count if name is None else 0
+                wrong += count if name is None or name != spelt_class(right or name, classes) else 0
+    return strays <= max(FEW_STRAYS * total, MOST_STRAYS * wrong)
+
+
+def _answers(own: Columns, read: Answers | None) -> list[str | None]:
+    if "answer" in own or not read:
+        return _values(own, "answer")
+    return [reading.answer if reading.gradable else None for reading in read.readings]
+
+
+def _values(own: Columns, name: str) -> list[Any]:
+    return list(own[name].to_pylist()) if name in own else [None] * len(own["item_id"])
