@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 
 from confscreen.errors import UserError
-from confscreen.grading.protocol import Gold, Grade, Grader
+from confscreen.grading.protocol import Gold, Grade, Grader, best_of
+from confscreen.grading.symbols import symbols_differ
 from confscreen.grading.user_grader import by_own, source_file
 
 GRADERS = {
@@ -87,7 +89,7 @@ def _by_final_answers(text: str, gold: Gold, mode: str) -> Grade:
     if mode in ("words", "exact"):
         by_letter = gold.options or (mode == "words" and is_lettered(final, gold.aliases))
         mode, final = ("choice", final) if by_letter else (mode, text)
-    grader: Grader = resolve_name(GRADERS[mode])
+    grader = partial(_compared, mode=mode)
     verdict = grader(_ends(final), gold)
     if len(final) > LONGEST_ANSWER and not verdict.settled:
         verdict = replace(verdict, note="the answer is very long, and only its start and end were graded")
@@ -97,6 +99,47 @@ def _by_final_answers(text: str, gold: Gold, mode: str) -> Grade:
     if opening and "=" not in opening and grader(opening, gold).correct:
         return Grade(False, note="the right number stands beside the final one")
     return replace(verdict, alias=written.get(verdict.alias or "", verdict.alias))
+
+
+def _compared(answer: str, gold: Gold, mode: str) -> Grade:
+    """By the mode's grader, with an answer's parts in their order, and minding its symbols."""
+    from confscreen.grading.multiple_choice import is_lettered
+    from confscreen.grading.parts import by_parts
+
+    def part(own: str, right: str) -> Grade:
+        return _minding_symbols(own, Gold((right,), worked=gold.worked), mode)
+
+    in_parts: dict[str, Grade] = {}
+    if mode not in ("exact", "choice") and not gold.options:
+        # The roots of an equation come in any order.
+        aliases = [
+            alias for alias in gold.aliases if not (gold.worked or mode == "math") or _has_parts(alias)
+        ]
+        found = {alias: by_parts(answer, alias, part) for alias in aliases}
+        in_parts = {
+            alias: grade for alias, grade in found.items() if grade and not is_lettered(answer, [alias])
+        }
+    whole = tuple(alias for alias in gold.aliases if alias not in in_parts)
+    grades = [_minding_symbols(answer, replace(gold, aliases=whole), mode)] if whole else []
+    return best_of([*grades, *in_parts.values()])
+
+
+def _has_parts(alias: str) -> bool:
+    return ";" in alias or alias.lstrip().startswith(("(a)", "a)", "(i)"))
+
+
+def _minding_symbols(answer: str, gold: Gold, mode: str) -> Grade:
+    from confscreen.grading.numbers.expressions import is_expression
+
+    grader: Grader = resolve_name(GRADERS[mode])
+    while (verdict := grader(answer, gold)).correct and (alias := verdict.alias):
+        is_formula = mode in ("auto", "math") and verdict.settled and (gold.worked or is_expression(alias))
+        if alias not in gold.aliases or not symbols_differ(answer, alias, is_formula=is_formula):
+            break
+        gold = replace(gold, aliases=tuple(other for other in gold.aliases if other != alias))
+        if not gold.aliases or gold.options or mode == "number":
+            return Grade(False)
+    return verdict
 
 
 def _is_own(mode: str) -> bool:

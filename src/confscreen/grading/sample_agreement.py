@@ -6,7 +6,9 @@ from confscreen.grading.multiple_choice import picked, same_choice
 from confscreen.grading.numbers.expressions import by_math, is_expression
 from confscreen.grading.numbers.grader import claimed_number, compare, problem_of
 from confscreen.grading.numbers.quantities import only_quantity
-from confscreen.grading.protocol import Gold
+from confscreen.grading.parts import by_parts
+from confscreen.grading.protocol import Gold, Grade
+from confscreen.grading.symbols import symbols_differ
 from confscreen.grading.text.grader import same_text
 from confscreen.reading.answer.finder import final_answer
 
@@ -18,6 +20,10 @@ def same_final_answer(first: str, second: str, question: str, mode: str, options
         return bool(picks[0]) and picks[0] == picks[1]
     if (chosen := same_choice(finals[0], finals[1], insist=mode == "choice")) is not None:
         return chosen
+    if any(symbols_differ(a, b, is_formula=is_expression(b)) for a, b in (finals, finals[::-1])):
+        return False
+    if in_parts := by_parts(finals[0], finals[1], lambda a, b: Grade(same_final_answer(a, b, "", mode, ()))):
+        return in_parts.correct
     numbers = [only_quantity(text) for text in finals]
     formulas = [is_expression(text) and not number for text, number in zip(finals, numbers, strict=True)]
     if mode in ("auto", "math") and any(formulas) and (mode == "math" or all(formulas)):

@@ -15,6 +15,7 @@ from confscreen.reading.sentences import sentences
 
 FEW_ALIASES = 8
 _REMARK = re.compile(r"([^,]{3,}?)(, (?:in|as|who|which|after|when)| by(?= [A-Z]\w+ [A-Z])) .+")
+_IDENTIFIER = re.compile(r"\b[^\W_]{2,}+(?:_[^\W_]+)+")  # one name, of which no part stands for the whole
 _FOOTNOTE = re.compile(r"(?<=[a-z]{3})\[\d+\]")
 
 
@@ -27,6 +28,7 @@ def exactly(answer: str, gold: Gold) -> Grade:
 def by_words(text: str, gold: Gold, parts: bool = True) -> Grade:
     if (exact := exactly(text, gold)).correct:
         return exact
+    text = _IDENTIFIER.sub(lambda name: _unless_foreign(name[0], gold), text)
     grades = [by_date(text, alias, gold.question) for alias in gold.aliases if is_date(alias)]
     phrases = [alias for alias in gold.aliases if not is_date(alias)]
     forms = [(alias, words) for alias in phrases for form in _forms(alias, text) if (words := words_of(form))]
@@ -45,7 +47,8 @@ def by_words(text: str, gold: Gold, parts: bool = True) -> Grade:
         return best_of(grades)
     # A long list of aliases has its short forms already, and much that is only related to the answer.
     parts = parts and len(gold.aliases) <= FEW_ALIASES
-    return best_of([*grades, *(_loosely(answer, alias, words, parts) for alias, words in forms)])
+    loose = [(alias, words) for alias, words in forms if not _IDENTIFIER.fullmatch(alias)]
+    return best_of([*grades, *(_loosely(answer, alias, words, parts) for alias, words in loose)])
 
 
 def same_text(first: str, second: str, question: str) -> bool:
@@ -55,6 +58,12 @@ def same_text(first: str, second: str, question: str) -> bool:
         by_words(answer, Gold((alias,), question), parts=False).correct
         for answer, alias in ((first, second), (second, first))
     )
+
+
+def _unless_foreign(identifier: str, gold: Gold) -> str:
+    """One that no alias has becomes one word, so that `very_urgent` does not hold `urgent`."""
+    names = (name for alias in gold.aliases for name in (alias, *_IDENTIFIER.findall(alias)))
+    return identifier if _spelling(identifier) in map(_spelling, names) else identifier.replace("_", "")
 
 
 def _stands(answer: Answer, alias: Words) -> tuple[int, int] | None:

@@ -167,7 +167,7 @@ def _is_regnal(words: list[Word], index: int) -> bool:
 
 
 def _is_article(word: Word, following: Word) -> bool:
-    before_noun = following.gap[:1] == " " and not following.is_function
+    before_noun = re.match(r" (?![<>=≤≥≠→←!+-]+ )", following.gap) and not following.is_function
     is_letter = word.text == "a" and not (before_noun and (word.opens_sentence or not word.capital))
     return not (following.opens_sentence or is_letter)
 

@@ -37,6 +37,7 @@ _PLEASANTRY = re.compile(
     re.I,
 )
 _OPENS_LIST = re.compile(r"[-•] |1[.)] |\(?[A-J][).][^\n]{0,200}\n {0,4}\(?[A-J][).]")
+_OPENS_PARTS = re.compile(r"\(?[ai1]\)[^\n]{0,200}\n {0,4}\(?(?:b|ii|2)\)")
 _LINK = re.compile(r"[ ,]{0,3}that(?= )", re.I)
 # A reason for the confidence is no part of the answer.
 _GOES_ON = re.compile(r"[ ,:)]{1,5}(?!(?:as|because|since|based on|given)\b)[\w\"“']")
@@ -162,6 +163,7 @@ def _first_line(body: str, mark: Mark, spans: list[Span]) -> list[Span]:
         return trimmed(body, start, stop.end())
     # A list under the label is one answer.
     listed = "\n" in body[mark.end : start] and _OPENS_LIST.match(body, start, end)
+    listed = listed or _OPENS_PARTS.match(body, start, end)
     line_end = body.find("\n\n" if listed else "\n", start, end)
     return trimmed(body, start, line_end) if line_end >= 0 else spans
 

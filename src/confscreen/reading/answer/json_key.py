@@ -17,7 +17,8 @@ _COMMENTARY = re.compile(
 _ANSWER_KEYS = (  # from the plainest down
     re.compile(r"final answer"),
     re.compile(r"answer|guess"),
-    re.compile(r"final|predict|choice|option|select|diagnosis|label|verdict|result|conclusion"),
+    re.compile(r"final|predict|choice|option|select|diagnosis|label|verdict|result|conclusion|winner"),
+    re.compile(r"decision|prefer|category|class|intent|sentiment"),
     re.compile(r"output|response|solution|value"),
     re.compile(r""),
 )

@@ -41,6 +41,8 @@ _MARK = re.compile(
     r"(?P<tag><(?:final_)?answer>)"
     r"|(?P<key>[\"'](?:final[ _]?)?(?:answer|guess)[\"'] {0,3}: {0,3})"
     r"|(?P<table>\| {0,9}answer {0,40}\| {0,9}confidence[^|\n]{0,40}\| {0,9}\n[-:| ]{1,200}\n)"
+    r"|(?P<verdict>\[\[(?=(?:(?-i:[A-Z](?: ?[<>=]{1,2} ?[A-Z])?)|tie|yes|no)\]\])"
+    r"|rating: ?\[\[(?=[\d.]{1,4}\]\]))"
     rf"|(?P<result>{RESULT_LINE})"
     r"|(?P<letter>(?<=\n)A:(?= {0,3}[-$]{0,2}\d[\d,./]{0,30}(?: [a-z]{1,20})? {0,3}(?:\n|\Z)))"
     rf"|(?P<box>{BOX}(?! {{0,3}}\}})|\\boxed (?=[^\s{{]))"
@@ -60,7 +62,7 @@ _MARK = re.compile(
 _JSON_VALUE = re.compile(r"\"(?:[^\"\\]|\\.){0,2000}|'[^'\n]{0,2000}|\[[^\]]{0,2000}|[^,}\n]{0,2000}")
 _OPEN_BOX = re.compile(r"[^$\n]{0,2000}")  # one that lacks its closing brace, or both
 _UP_TO_TAG = re.compile(r"(?:[^<]|<(?![/a-zA-Z])){0,2000}")
-_KEYWORD = re.compile(r"answer|guess|option|choice|####|box|\nA:", re.I)
+_KEYWORD = re.compile(r"answer|guess|option|choice|####|box|\nA:|\[\[", re.I)
 _PLAIN_ANSWER = re.compile(r"[ :$(\\\"“-]{0,9}[\dA-Z]")  # unlike "the answer is in metres"
 _OPENS_LINE = re.compile(r"(?:^|[.!:)}$] )[ ]{0,9}(?:\w{1,9} )?\Z", re.M)
 _ONLY_MARKUP = re.compile(r"[ \n${]{0,40}")
@@ -151,6 +153,8 @@ def _mark(body: str, match: re.Match[str], braces: dict[int, int]) -> Mark:
     start, end = match.span()
     if match["box"] and (value := _OPEN_BOX.match(body, end)):
         return Mark(start, end, braces.get(end - 1, value.end()), Cue.FINAL, boxed=True, tentative=True)
+    if match["verdict"]:
+        return Mark(start, end, body.index("]]", end), Cue.FINAL, tentative=True)
     if match["tag"] and (value := _UP_TO_TAG.match(body, end)):
         return Mark(start, end, value.end(), Cue.FIELD)
     if match["key"]:
