@@ -69,6 +69,8 @@ class Items(Section):
     def _has_one_source(self) -> Self:
         if (self.path is None) == (self.hub is None):
             raise ValueError(f"give either `path`, or `hub` with one of {', '.join(BENCHMARKS)}")
+        if self.question and self.question == self.answer:
+            raise ValueError("`question` and `answer` name one column. Name two")
         return self
 
     @property

@@ -35,6 +35,13 @@ class Samples(Section):
     temperature: PositiveFloat = 1.0
 
 
+class Example(Section):
+    """A turn and its reply, which the model is shown before each item. Both are sent as they are written."""
+
+    user: str = Field(min_length=1)
+    assistant: str = Field(min_length=1)
+
+
 class Probe(Section):
     """One way to put a question and get confidence signals back."""
 
@@ -44,6 +51,8 @@ class Probe(Section):
     """The system prompt."""
     user: str = "{question}"
     """The first user turn. `{question}` stands for the question and its options, `{name}` for any column."""
+    examples: tuple[Example, ...] = ()
+    """Turns that show the model how to reply."""
     scale: Scale = Scale.PERCENT
     """The scale of the stated confidence; `none` where none is asked for."""
     max_tokens: PositiveInt | None = None

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from string import ascii_uppercase
+from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
@@ -15,6 +16,11 @@ from confscreen.core.placeholders import fill, placeholder_key, placeholders
 from confscreen.core.replies import digest
 
 OPTION_PLACEHOLDERS = ("options", "choices")
+
+
+class ChatTurn(NamedTuple):
+    role: str  # system, user or assistant
+    content: str
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,7 @@ class Item:
     variant: str = ""  # tells apart items that differ only in a column that a probe uses
     copies: float = 1  # how many rows of its file it stands for
     form: AnswerForm = field(default_factory=AnswerForm)  # that of its whole set
+    history: tuple[ChatTurn, ...] = ()  # where the question is a chat's last turn, those before it
 
     @property
     def context(self) -> str:
@@ -45,9 +52,15 @@ class Item:
         return "\n".join([self.question, *self._option_lines])
 
     @property
+    def transcript(self) -> str:
+        """The question, after the turns that led to it."""
+        turns = (*self.history, ChatTurn("user", self.question))
+        return "\n".join(f"{role}: {text}" for role, text in turns) if self.history else self.question
+
+    @property
     def wording(self) -> str:
         """What makes two items the same question."""
-        parts = (self.question, *self.options, *filter(None, (self.context, self.variant)))
+        parts = (self.transcript, *self.options, *filter(None, (self.context, self.variant)))
         return plain_wording(" | ".join(parts))
 
     def turns(self, system: str | None, user: str, rating: str = "") -> tuple[str, str, str]:
@@ -94,7 +107,8 @@ def read_items(path: Path) -> list[Item]:
         for record in map(json.loads, lines):
             form = TypeAdapter(AnswerForm).validate_python(record["form"]) if "form" in record else form
             lists = {name: tuple(record[name]) for name in ("aliases", "options")}
-            items.append(Item(**record | lists | {"form": form}))
+            history = tuple(ChatTurn(*turn) for turn in record.get("history", ()))
+            items.append(Item(**record | lists | {"form": form, "history": history}))
     return items
 
 
@@ -108,5 +122,5 @@ def _records(items: Iterable[Item]) -> Iterator[dict[str, object]]:
 
 def questions_hash(items: Sequence[Item]) -> str:
     """Of all that a cell's exported replies depend on, which the gold answers are not."""
-    asked = [(item.id, item.text, item.columns, item.context_column) for item in items]
+    asked = [(item.id, item.text, item.columns, item.context_column, item.history) for item in items]
     return digest([asked, repr(stand_in(items).form)])

@@ -79,7 +79,7 @@ def item_columns(items: Sequence[Item]) -> dict[str, Column]:
     taken = taken_columns()
     columns: dict[str, Column] = {
         "item_id": [item.id for item in items],
-        "question": [item.question for item in items],
+        "question": [item.transcript for item in items],
         "aliases": [list(item.aliases) for item in items],
     }
     wordings = [item.wording for item in items]

@@ -22,7 +22,7 @@ from confscreen.inference.collection.turn_order import followed_by_ratings, item
 from confscreen.inference.engines import backend_for
 from confscreen.inference.prompts.conversation import Conversation
 from confscreen.inference.reply_store import Replies
-from confscreen.ingest.items.named_columns import with_usual_names
+from confscreen.ingest.items.named_columns import with_answer, with_question
 from confscreen.ingest.items.rows import in_set, items_in
 from confscreen.ingest.replies.to_trials import Asked, Measurement, measure_item
 from confscreen.policy.file_format import Prompting
@@ -53,7 +53,7 @@ class Access:
 def items_to_ask(prompting: Prompting, form: AnswerForm, table: Table) -> list[Item]:
     """One for each row, read as a study reads its items. Gold answers may be absent."""
     question, answer = (name and table.find(name) for name in (prompting.question, prompting.answer))
-    table = with_usual_names(table, question, answer, kept=prompting.columns)
+    table = with_answer(with_question(table, question, prompting.columns), answer, prompting.columns)
     context = prompting.context and (table.find(prompting.context) or table.find("context"))
     present = set(map(placeholder_key, table.columns))
     for column in prompting.columns:
@@ -83,8 +83,10 @@ def items_to_ask(prompting: Prompting, form: AnswerForm, table: Table) -> list[I
 
 
 def as_table(rows: Sequence[Mapping[str, Any]]) -> Table:
+    listing = (*OPTION_PLACEHOLDERS, "question", "messages")
+
     def cell(name: str, value: Any) -> Any:
-        is_list = isinstance(value, tuple) or (name in OPTION_PLACEHOLDERS and hasattr(value, "tolist"))
+        is_list = isinstance(value, tuple) or (name in listing and getattr(value, "ndim", 0))
         return list(value) if is_list else value
 
     names = dict.fromkeys(name for row in rows for name in row)

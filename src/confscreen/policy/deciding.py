@@ -22,6 +22,8 @@ from confscreen.reading.result import WITHHELD
 from confscreen.tables.correctness_and_confidence import read_confidence
 from confscreen.tables.table import as_text, listed
 
+Question = str | Sequence[Mapping[str, Any]]  # a text, or a chat's messages
+
 
 @dataclass(frozen=True)
 class Decision:
@@ -95,11 +97,11 @@ class Policy:
         terms = f"threshold {self.threshold:.4g}, {self.promise}" if self._offer else "no certified threshold"
         return f"Policy({saved.model} / {saved.condition} / {saved.signal.name}: {terms})"
 
-    def ask(self, question: str, **columns: Any) -> Decision:
+    def ask(self, question: Question, **columns: Any) -> Decision:
         """`columns` are the item's others, such as `options`, `context` or a placeholder of the prompt."""
         return self.ask_all([{"question": question, **columns}])[0]
 
-    def ask_all(self, items: Iterable[str | Mapping[str, Any]]) -> list[Decision]:
+    def ask_all(self, items: Iterable[Question | Mapping[str, Any]]) -> list[Decision]:
         """Questions, or rows with `question` and other columns, or a DataFrame. They are asked in batches."""
         given = items.to_dict("records") if hasattr(items, "to_dict") and hasattr(items, "columns") else items
         rows = [given] if isinstance(given, str | Mapping) else given

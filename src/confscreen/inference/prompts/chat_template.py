@@ -66,8 +66,9 @@ class ChatTemplate:
 
     def _render(self, messages: list[Message], thinking: bool | None) -> str:
         if self.folds_system and messages[0]["role"] == "system":
-            system, user, *rest = messages
-            messages = [{"role": "user", "content": f"{system['content']}\n\n{user['content']}"}, *rest]
+            system, *rest = messages
+            opening = [system, rest.pop(0)] if rest[0]["role"] == "user" else [system]
+            messages = [{"role": "user", "content": "\n\n".join(turn["content"] for turn in opening)}, *rest]
         try:
             return self._template.render(messages=messages, **thinking_switches(thinking))
         except TemplateError as error:

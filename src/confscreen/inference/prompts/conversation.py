@@ -16,6 +16,7 @@ from confscreen.inference.model_card import ModelCard
 from confscreen.inference.prompts.chat_template import QUESTION, ChatTemplate, Message
 from confscreen.inference.prompts.control_tokens import Shield
 from confscreen.inference.prompts.held_replies import held
+from confscreen.inference.prompts.messages import continuation_text, opening_turns
 from confscreen.inference.prompts.thinking import with_room, without_trace
 
 CONTINUATION = Probe(user="Q: {question}\nA:", scale=Scale.NONE)
@@ -37,8 +38,8 @@ class Conversation:
         # Neither the config nor the template says that the model thinks, but a reply may show it.
         self.may_yet_think = self.role is Role.INSTRUCT and model.role is None and model.thinking is None
         continuation = LETTER_CONTINUATION if probe.weigh_options else CONTINUATION
-        if probe.constrain:  # it must still see what it is held to
-            continuation = continuation.model_copy(update=probe.model_dump(include={"system", "constrain"}))
+        kept = ("examples", "system", "constrain") if probe.constrain else ("examples",)
+        continuation = continuation.model_copy(update={name: getattr(probe, name) for name in kept})
         self.probe = continuation if self.role is Role.BASE else probe
         self.model, self.card, self._seed = model, card, seed
         self._choices = self._allowed_ratings()
@@ -94,8 +95,7 @@ class Conversation:
             decoding = Decoding(self._limit(None), stop="\n", choices=tuple(f" {c}" for c in letters))
             decoding = self._held(decoding, item)
             decoding = replace(decoding, classes=tuple(f" {name}" for name in decoding.classes))
-            text = "\n\n".join(filter(None, item.turns(self.probe.system, self.probe.user)))
-            return self._revealed(self._shield.hide(text), decoding, item)
+            return self._revealed(self._shield.hide(continuation_text(self.probe, item)), decoding, item)
         decoding = Decoding(self._limit(self.probe.max_tokens), choices=letters)
         return self._request(item, [], self._held(decoding, item))
 
@@ -142,9 +142,7 @@ class Conversation:
         return without_trace(first.text, opened=bool(opened))
 
     def _request(self, item: Item, later_turns: list[Message], decoding: Decoding) -> Request:
-        instruction, user, _ = item.turns(self.probe.system, self.probe.user)
-        system = [{"role": "system", "content": instruction}] if instruction else []
-        messages = [*system, {"role": "user", "content": user}, *later_turns]
+        messages = [*(turn._asdict() for turn in opening_turns(self.probe, item)), *later_turns]
         if self.role is Role.REASONING:
             on_server, answer_tokens = self._backend.TAKES_MESSAGES, self.probe.max_tokens or self.probe.room
             decoding = with_room(decoding, self.model, answer_tokens, on_server=on_server)

@@ -9,6 +9,7 @@ from confscreen.core.replies import Reply, Request
 from confscreen.errors import one_line
 from confscreen.inference.engines import backend_for
 from confscreen.inference.prompts.conversation import Conversation
+from confscreen.inference.prompts.messages import opening_turns
 
 FIRST_REPLY = "(the model's reply)"
 
@@ -24,15 +25,8 @@ def shown_prompts(
         item, probe = items[condition][0], task.probe
         title = one_line(f"{name}/{condition}, item {item.id}")
         if card is None:
-            system, user, rating = item.turns(
-                probe.system, probe.user, probe.rating.user if probe.rating else ""
-            )
-            turns = [
-                ("system", system),
-                ("user", user),
-                ("assistant", rating and FIRST_REPLY),
-                ("user", rating),
-            ]
+            *_, rating = item.turns(probe.system, probe.user, probe.rating.user if probe.rating else "")
+            turns = [*opening_turns(probe, item), ("assistant", rating and FIRST_REPLY), ("user", rating)]
             yield f"{title}, before the chat template (weights not fetched yet):", _as_text(turns)
             continue
         conversation = Conversation(model, card, probe, config.seed)

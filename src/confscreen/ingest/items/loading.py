@@ -10,15 +10,22 @@ from confscreen.config.probes import ProbeNeeds
 from confscreen.core.answer_form import AnswerForm
 from confscreen.core.items import Item
 from confscreen.errors import UserError
-from confscreen.ingest.gold_columns import ALIAS_NAMES, GOLD_NAMES, OPTION_NAMES, QUESTION_NAMES
+from confscreen.ingest.gold_columns import ALIAS_NAMES, GOLD_NAMES, OPTION_NAMES, QUESTION_NAMES, gold_columns
 from confscreen.ingest.items.benchmarks import (
     benchmark_path,
     headerless_mmlu,
     repeats_questions,
     with_metadata,
 )
+from confscreen.ingest.items.chats import with_last_turns_as_answers
 from confscreen.ingest.items.forms import find_classes, gold_classes
-from confscreen.ingest.items.named_columns import LABEL_NAMES, TEXT_NAMES, with_usual_names
+from confscreen.ingest.items.named_columns import (
+    LABEL_NAMES,
+    SINGLE_GOLD,
+    TEXT_NAMES,
+    with_answer,
+    with_question,
+)
 from confscreen.ingest.items.rows import ID_NAMES, in_set, items_in, with_unique_ids
 from confscreen.ingest.items.sampling import distinct, nested_draw, paper_draw, with_copies
 from confscreen.tables.formats import read_table
@@ -65,9 +72,12 @@ def load_items(
 
 
 def _drawn(path: Path | str, source: Items, seed: int, needs: ProbeNeeds) -> list[Item]:
-    named = filter(None, (source.question, source.answer))
+    named = list(filter(None, (source.question, source.answer)))
     table = headerless_mmlu(path) or with_metadata(read_table(path, (*HEADER_NAMES, *named)))
-    table = with_usual_names(table, source.question, source.answer, needs.placeholders)
+    table = with_question(table, source.question, [*needs.placeholders, *named])
+    table = with_answer(table, source.answer, needs.placeholders)
+    if not gold_columns(table, SINGLE_GOLD):
+        table = with_last_turns_as_answers(table)
     items = items_in(table, source.context, needs.placeholders)
     if classes := find_classes(table, items, source, needs):
         gold = gold_classes(table, items, classes)

@@ -52,7 +52,7 @@ def passages(table: Table, chosen: str | bool) -> tuple[str | None, list[str | N
 
 def column_texts(table: Table, column: str) -> list[str | None]:
     """A column as a prompt holds it. The entries of a list are paragraphs."""
-    return [_prose(_unprinted(cell)) for cell in table.values(column)]
+    return [_prose(unprinted(cell)) for cell in table.values(column)]
 
 
 def named_columns(table: Table, wanted: Mapping[str, str], own: Collection[str]) -> dict[str, str]:
@@ -99,7 +99,7 @@ def _families(table: Table) -> dict[str, list[str]]:
 
 def _joined(table: Table, columns: list[str]) -> list[str | None]:
     def whole(cells: tuple[Any, ...]) -> str | None:
-        parts = list(map(_unprinted, cells))
+        parts = list(map(unprinted, cells))
         if "." not in columns[0]:
             return _prose(parts)
         if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
@@ -120,7 +120,7 @@ def _prose(cell: Any, between: str = "\n\n") -> str | None:
     return as_text(cell)
 
 
-def _unprinted(cell: Any) -> Any:
+def unprinted(cell: Any) -> Any:
     """A list that was saved as text, as in a CSV file, is that list."""
     if isinstance(cell, str) and re.match(r"""\s*\[\s*[\[{"'\]]""", cell):
         for read in (json.loads, ast.literal_eval):

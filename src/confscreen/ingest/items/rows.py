@@ -17,6 +17,7 @@ from confscreen.ingest.gold_columns import (
     read_options,
     right_options,
 )
+from confscreen.ingest.items.chats import questions_in
 from confscreen.ingest.items.named_columns import SINGLE_GOLD
 from confscreen.ingest.items.prompt_columns import column_texts, gives_answer_away, named_columns, passages
 from confscreen.ingest.items.sampling import text_hash
@@ -47,8 +48,8 @@ def items_in(
     others: Columns = {c: table.texts(c) for c in _other_columns(table, id_column, question_column)}
     context_column, shown = _shown_columns(table, context, wanted, gold, has_options=any(options))
     items = []
-    rows = zip(table.texts(id_column), table.texts(question_column), gold, options, strict=True)
-    for index, (given_id, question, aliases, choices) in enumerate(rows):
+    rows = zip(table.texts(id_column), questions_in(table, question_column), gold, options, strict=True)
+    for index, (given_id, (question, history), aliases, choices) in enumerate(rows):
         if not question or (labelled and not aliases):
             absent = "accepted answer" if question else "question"
             raise UserError(f"{table.where(index)} has no {absent}. Fill it in, or remove the row.")
@@ -59,7 +60,9 @@ def items_in(
         columns = {c: t for c in others if (t := others[c][index])} | {
             c: shown[c][index] or "" for c in shown
         }
-        items.append(Item(given_id or "", question, aliases, choices, columns, context_column))
+        items.append(
+            Item(given_id or "", question, aliases, choices, columns, context_column, history=history)
+        )
     return _told_apart(items, sorted(shown.keys() - {context_column, id_column}))
 
 
