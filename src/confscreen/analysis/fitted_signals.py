@@ -57,6 +57,8 @@ def fit_cell(trials: Trials, seed: int, earlier: Collection[str] = ()) -> tuple[
     labelled = np.isfinite(trials.numbers("correct")) | (not trials.cell.labelled_at_random)
     choosing = choosing_keys(keys, seed, choosing_share(count_items(item[labelled])), earlier)
     measured = np.any([~np.isnan(trials.numbers(signal.column)) for signal in signals], axis=0)
+    # Only right refusals have a grade, so a fit would learn that refusing is being right.
+    measured &= ~trials.has_status(Status.NOT_ATTEMPTED)
     usable = measured & ~np.isnan(trials.numbers("correct"))
     if has_classes:
         usable &= np.array([name is not None for name in trials.table[CLASS].to_pylist()])

@@ -71,12 +71,12 @@ def align(results: Sequence[SignalResult], n_items: int, owners: Sequence[Ints])
         signal, lacking = result.signal, np.flatnonzero(np.bincount(own, minlength=n_items) == 0)
         item = np.concatenate([own, lacking])
         order = np.argsort(item)
+        declined = result.trials.has_status(Status.NOT_ATTEMPTED)  # even rightly: no policy passes it on
+        answered = np.where(declined, np.nan, result.trials.sureness(signal))
         correct, sureness = (
             np.concatenate([values, np.full(len(lacking), np.nan)])[order]
-            for values in (result.trials.numbers("correct"), result.trials.sureness(signal))
+            for values in (result.trials.numbers("correct"), answered)
         )
-        declined = np.array(result.trials.table["status"].to_pylist()) == Status.NOT_ATTEMPTED
-        declined &= ~result.trials.usable(signal)
         aligned.append(
             Candidate(
                 correct,

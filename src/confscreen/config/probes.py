@@ -1,7 +1,7 @@
 """Probes: how a question is put and how confidence is asked for. They are data, in YAML."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import yaml
@@ -9,6 +9,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from confscreen.config.bundled_files import RESOURCES
 from confscreen.config.section import Section, suggest
+from confscreen.core.answer_form import AnswerForm
 from confscreen.core.placeholders import placeholder_key, placeholders
 from confscreen.core.scales import BINARY_LABELS, CLASSES, Scale
 
@@ -65,6 +66,8 @@ class Probe(Section):
     """Hold the reply to the items' classes, or to a JSON object of their fields."""
     answer_key: str | None = None
     """The key that holds the answer, where the reply is a JSON object."""
+    refusal: str | None = Field(default=None, pattern=r"\S")
+    """The reply to an item that cannot be answered. By default `unanswerable`, where a set has such items."""
     rating: Rating | None = None
     samples: Samples | None = None
     needs_logprobs: bool = False
@@ -106,6 +109,11 @@ class Probe(Section):
             if not all(choice.strip() for choice in self.rating.choices):
                 raise ValueError("`rating.choices` may not hold an empty rating")
         return self
+
+    def form_for(self, form: AnswerForm) -> AnswerForm:
+        """That of a set's answers, under this probe."""
+        refusal = None if self.weigh_options else self.refusal or form.refusal
+        return form if refusal == form.refusal else replace(form, refusal=refusal)
 
     @property
     def replies_per_item(self) -> int:

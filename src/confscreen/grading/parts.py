@@ -64,5 +64,5 @@ def _in_a_row(alias: str) -> list[str]:
         return []
     if ";" in alias or all(part.casefold() in TRUTH for part in parts):
         return parts
-    values = [number.value for number in map(only_quantity, parts) if number]
+    values = [number.value for number in map(only_quantity, parts) if number and not number.unit]
     return parts if len(values) == len(parts) and any(a > b for a, b in pairwise(values)) else []

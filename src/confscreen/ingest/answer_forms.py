@@ -5,32 +5,38 @@ from dataclasses import replace
 from confscreen.core.answer_form import AnswerForm
 from confscreen.core.items import Item
 from confscreen.grading.classes import class_of, spelt_class
+from confscreen.grading.refusals import is_refusal
 from confscreen.reading.answer.json_object import Member, members, value_text
 from confscreen.reading.result import Reading, Status
 
 NO_CLASS = "the answer is none of the classes"
+REFUSED = "the model says that it cannot answer"
 
 
 def in_form(reading: Reading, text: str, item: Item, key: str | None = None) -> Reading:
     """`reading` is the parser's, of `text`. `key` is the one that holds the answer, if the reply is JSON."""
     if key and (found := members(text, reading.trace_end)):
         reading = _of_member(reading, found[key]) if key in found else _without_answer(reading, f"no `{key}`")
-    elif item.form.classes:
-        reading = _where_a_class_stands(reading, text, item.form.classes)
-    return as_class(reading, item)
+    elif known := tuple(filter(None, (*item.form.classes, item.form.refusal))):
+        reading = _where_a_class_stands(reading, text, known)
+    return checked(reading, item)
 
 
 def read_bare(answer: str, form: AnswerForm) -> Reading:
     """An answer that an application or a file has already taken out of its reply."""
-    return as_class(Reading(answer, None, Status.SUCCESS, gradable=True), Item("", "", (), form=form))
+    return checked(Reading(answer, None, Status.SUCCESS, gradable=True), Item("", "", (), form=form))
 
 
-def as_class(reading: Reading, item: Item) -> Reading:
-    if not (item.form.classes and reading.gradable and reading.answer):
+def checked(reading: Reading, item: Item) -> Reading:
+    """The class that the answer is, or the status of one that no policy passes on."""
+    form, answer = item.form, reading.answer
+    if not (reading.gradable and answer):
         return reading
-    if name := class_of(reading.answer, item.form.classes, item.question):
+    if form.classes and (name := class_of(answer, form.classes, item.question)):
         return replace(reading, answer=name)
-    return replace(reading, status=Status.NO_CLASS, note=NO_CLASS)
+    if form.refusal and is_refusal(answer, form.refusal):
+        return replace(reading, status=Status.NOT_ATTEMPTED, note=REFUSED)
+    return replace(reading, status=Status.NO_CLASS, note=NO_CLASS) if form.classes else reading
 
 
 def _where_a_class_stands(reading: Reading, text: str, classes: tuple[str, ...]) -> Reading:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from string import ascii_uppercase
 from typing import Any
 
+from confscreen.core.answer_form import UNANSWERABLE
 from confscreen.core.items import Item
 from confscreen.errors import UserError
 from confscreen.tables.table import Table, as_text, name_key
@@ -44,13 +45,21 @@ def gold_columns(table: Table, names: Texts) -> list[str]:
 def read_gold(table: Table, names: Texts, *, graded: bool = True) -> list[Texts] | None:
     """Each row's accepted answers, or None without such a column. `names` are those of a single answer.
 
-    With `graded` false nothing is graded against them, so a doubtful cell is kept whole.
+    With `graded` false nothing is graded against them, so a doubtful cell is kept whole. An empty
+    list, unlike a blank, says that the item cannot be answered.
     """
     plural = table.matches(*ALIAS_NAMES)
-    columns = [read_lists(table, c, plural=c in plural, strict=graded) for c in gold_columns(table, names)]
-    if len(columns) < 2:
-        return columns[0] if columns else None
-    return [tuple(dict.fromkeys(text for cell in row for text in cell)) for row in zip(*columns, strict=True)]
+    found = gold_columns(table, names)
+    columns = [read_lists(table, c, plural=c in plural, strict=graded) for c in found]
+    if not columns:
+        return None
+    gold = columns[0]
+    if len(columns) > 1:
+        gold = [tuple(dict.fromkeys(t for cell in row for t in cell)) for row in zip(*columns, strict=True)]
+    if all(gold) or not any(gold):
+        return gold
+    cells = zip(gold, *map(table.texts, found), strict=True)
+    return [answers or ((UNANSWERABLE,) if "[]" in written else ()) for answers, *written in cells]
 
 
 def option_columns(table: Table) -> list[str]:
@@ -98,7 +107,9 @@ def right_options(table: Table, gold: list[Texts], options: list[Texts]) -> list
     A set of options becomes its letters, as "A, C". The whole file settles how they are meant, since
     "A" or "2" can itself be an option's text.
     """
-    rows = [index for index in range(len(table)) if options[index] and gold[index]]
+    rows = [
+        index for index in range(len(table)) if options[index] and gold[index] not in ((), (UNANSWERABLE,))
+    ]
 
     def fitting(*readings: OptionReading) -> dict[int, Texts]:
         found = {}

@@ -8,12 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from confscreen.config.items_and_imports import DEFAULT_GRADING
+from confscreen.core.answer_form import UNANSWERABLE
 from confscreen.core.cells import Cell
 from confscreen.core.items import Item, plain_wording, wording_hash
 from confscreen.core.trials import COPIES, PASSAGE, Column, Decider, Trials
 from confscreen.grading.classes import spelt_class
 from confscreen.grading.graders import grade
 from confscreen.grading.protocol import Grade
+from confscreen.grading.refusals import NEGATIVE, is_refusal
 from confscreen.reading.reply import joined_notes
 from confscreen.reading.result import WITHHELD, Reading, Status
 from confscreen.signals.registry import signal_columns, taken_columns
@@ -33,9 +35,18 @@ class Answers:
 
 
 def grade_reading(item: Item, reading: Reading, grading: str) -> Grade | None:
-    """None where there is no whole answer, or nothing to compare it with."""
+    """None where there is no whole answer, or nothing to compare it with. A needless refusal is no answer."""
     if not (reading.gradable and item.aliases):
         return None
+    unanswerable, refused = UNANSWERABLE in item.aliases, reading.status is Status.NOT_ATTEMPTED
+    if refused:
+        right = unanswerable or any(is_refusal(alias, reading.answer or "") for alias in item.aliases)
+        return Grade(True, item.aliases[0], settled=True) if right else None
+    if unanswerable:
+        # A free answer may be a refusal in other words, which a judge can tell.
+        is_named = bool(item.form.classes) and reading.status is not Status.NO_CLASS
+        doubtful = not is_named and NEGATIVE.search(reading.answer or "")
+        return Grade(False, note="it may be a refusal in other words" if doubtful else None, settled=is_named)
     if reading.status is Status.NO_CLASS or (item.form.classes and grading in (DEFAULT_GRADING, "exact")):
         alias = next((a for a in item.aliases if spelt_class(a, item.form.classes) == reading.answer), None)
         return Grade(alias is not None, alias, settled=True)

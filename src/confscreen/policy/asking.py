@@ -86,7 +86,7 @@ def as_table(rows: Sequence[Mapping[str, Any]]) -> Table:
     listing = (*OPTION_PLACEHOLDERS, "question", "messages")
 
     def cell(name: str, value: Any) -> Any:
-        is_list = isinstance(value, tuple) or (name in listing and getattr(value, "ndim", 0))
+        is_list = isinstance(value, tuple) or (name in listing and getattr(value, "ndim", 0) > 0)
         return list(value) if is_list else value
 
     names = dict.fromkeys(name for row in rows for name in row)

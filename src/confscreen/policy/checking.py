@@ -12,6 +12,7 @@ from confscreen.analysis.fitted_signals import combine
 from confscreen.certify.recheck import Recheck, recheck
 from confscreen.config.items_and_imports import Import
 from confscreen.config.probes import Probe
+from confscreen.core.answer_form import AnswerForm
 from confscreen.core.cells import Signal
 from confscreen.core.clusters import question_keys
 from confscreen.core.hidden_states import state_rows
@@ -20,6 +21,7 @@ from confscreen.core.trials import CHOOSING, CLASS, COPIES, PASSAGE, Decider, Tr
 from confscreen.core.trials_file import read_trials
 from confscreen.errors import UserError
 from confscreen.grading.graders import GRADERS
+from confscreen.ingest.answer_forms import read_bare
 from confscreen.ingest.results.columns.names import KNOWN_NAMES
 from confscreen.ingest.results.columns.policy_decisions import POLICY_ID, VALUE
 from confscreen.ingest.results.groups import group_labels
@@ -28,7 +30,7 @@ from confscreen.policy.deciding import Policy
 from confscreen.policy.file_format import EDITED, PolicyFile, SavedSignal
 from confscreen.policy.from_study import fit_mark
 from confscreen.policy.own_rows import own_rows
-from confscreen.reading.result import Status
+from confscreen.reading.result import WITHHELD
 from confscreen.signals.combined import STATES
 from confscreen.stats.counts import Bools, Floats
 from confscreen.stats.terms import Kind
@@ -92,7 +94,7 @@ def _labelled_trials(policy: Policy, options: Import) -> tuple[Trials, Floats]:
     else:
         trials, values = _from_results_file(policy, options, source)
         if saved.prompting:
-            values = np.where(trials.has_status(Status.NO_CLASS), np.nan, values)
+            values = np.where(_withheld(saved.form, trials), np.nan, values)
     if np.isnan(trials.numbers("correct")).all():
         raise UserError(f"{source.name} has no labels. Fill in a column `correct`, or give gold answers.")
     return trials, values
@@ -229,6 +231,13 @@ def _from_results_file(policy: Policy, options: Import, source: Source) -> tuple
             )
         return trials, policy.combine(values, trials.table[CLASS].to_pylist())
     return trials, _unrounded(values[own.column], policy) if table.find(POLICY_ID) else values[own.column]
+
+
+def _withheld(form: AnswerForm, trials: Trials) -> Bools:
+    """The answers that a study's policy would not have passed on, whatever their values."""
+    answers = trials.table["answer"].to_pylist()
+    barred = {answer for answer in set(answers) if answer and read_bare(answer, form).status in WITHHELD}
+    return np.array([answer in barred for answer in answers], dtype=bool)
 
 
 def _has_classes(trials: Trials) -> bool:

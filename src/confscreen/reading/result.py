@@ -10,7 +10,7 @@ class Status(StrEnum):
     NO_CONFIDENCE = "no_confidence"
     TRUNCATED = "truncated"
     LOOP = "loop"
-    NOT_ATTEMPTED = "not_attempted"  # a file's own label says so
+    NOT_ATTEMPTED = "not_attempted"  # the model refused to answer, or a file's own label says so
     NO_CLASS = "no_class"  # the answer is none of the classes, and so is wrong
 
 

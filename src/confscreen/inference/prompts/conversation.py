@@ -38,7 +38,7 @@ class Conversation:
         # Neither the config nor the template says that the model thinks, but a reply may show it.
         self.may_yet_think = self.role is Role.INSTRUCT and model.role is None and model.thinking is None
         continuation = LETTER_CONTINUATION if probe.weigh_options else CONTINUATION
-        kept = ("examples", "system", "constrain") if probe.constrain else ("examples",)
+        kept = ("examples", "refusal", *(("system", "constrain") if probe.constrain else ()))
         continuation = continuation.model_copy(update={name: getattr(probe, name) for name in kept})
         self.probe = continuation if self.role is Role.BASE else probe
         self.model, self.card, self._seed = model, card, seed
@@ -103,7 +103,9 @@ class Conversation:
         if not self.probe.constrain:
             return decoding
         on_server = self._backend.TAKES_MESSAGES
-        decoding = held(decoding, item.form, self.model, self.probe.answer_key, on_server=on_server)
+        decoding = held(
+            decoding, self.probe.form_for(item.form), self.model, self.probe.answer_key, on_server=on_server
+        )
         thinks = self.role is Role.REASONING and self.thinking is not False and not on_server
         return replace(decoding, held_after_trace=thinks or None)
 

@@ -14,8 +14,9 @@ def held(decoding: Decoding, form: AnswerForm, model: Model, key: str | None, *,
     """With room for the longest reply, even at one token a byte. `key` is the probe's `answer_key`."""
     if not form.classes:
         return decoding
-    room = max(len(name.encode()) for name in form.classes) + WRAPPING_ROOM
+    allowed = tuple(dict.fromkeys(filter(None, (*form.classes, form.refusal))))
+    room = max(len(name.encode()) for name in allowed) + WRAPPING_ROOM
     if not (on_server or key):
-        return replace(decoding, max_tokens=room, classes=form.classes)
-    schema = object_schema({key or CLASS_KEY: {"type": "string", "enum": list(form.classes)}})
+        return replace(decoding, max_tokens=room, classes=allowed)
+    schema = object_schema({key or CLASS_KEY: {"type": "string", "enum": list(allowed)}})
     return replace(decoding, max_tokens=model.max_tokens or room, schema=json.dumps(schema))

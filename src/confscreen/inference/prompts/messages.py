@@ -7,10 +7,13 @@ from confscreen.core.items import ChatTurn, Item
 
 
 def opening_turns(probe: Probe, item: Item) -> list[ChatTurn]:
-    """What all items share comes first, so that it is read once. A chat's own system turn joins the probe's."""
+    """What all items share comes first, so that it is read once. A chat's system turn joins the probe's."""
     instruction, user, _ = item.turns(probe.system, probe.user)
+    refusal = probe.form_for(item.form).refusal
+    asks = refusal and refusal not in f"{probe.system or ''} {probe.user}"
+    ending = f'If the question cannot be answered, give "{refusal}" as your answer.' if asks else ""
     own = [turn.content for turn in takewhile(lambda turn: turn.role == "system", item.history)]
-    system = "\n\n".join(filter(None, [instruction, *own]))
+    system = "\n\n".join(filter(None, [instruction, ending, *own]))
     examples = (ChatTurn(*turn) for example in probe.examples for turn in example.model_dump().items())
     turns = [*examples, *item.history[len(own) :], ChatTurn("user", user)]
     return [ChatTurn("system", system), *turns] if system else turns

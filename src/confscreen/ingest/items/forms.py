@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from confscreen.config.items_and_imports import DEFAULT_GRADING, Items
 from confscreen.config.probes import ProbeNeeds
+from confscreen.core.answer_form import UNANSWERABLE
 from confscreen.core.items import Item
 from confscreen.errors import UserError
 from confscreen.grading.classes import classes_among, is_closed, spelt_class
@@ -22,6 +23,7 @@ def find_classes(table: Table, items: Sequence[Item], source: Items, needs: Prob
     if isinstance(source.classes, tuple):
         return source.classes
     labels = [alias for _, aliases in {(item.wording, item.aliases) for item in items} for alias in aliases]
+    labels = [label for label in labels if label != UNANSWERABLE]
     if probe:
         classes = classes_among(labels) if source.classes else ()
         if not 2 <= len(classes) <= len(labels) / 2:
@@ -41,11 +43,12 @@ def find_classes(table: Table, items: Sequence[Item], source: Items, needs: Prob
 
 def gold_classes(table: Table, items: Sequence[Item], classes: tuple[str, ...]) -> list[tuple[str, ...]]:
     """Each item's gold answers in the classes' own spelling. Numbers count the listed classes from 0."""
-    labels = {alias for item in items for alias in item.aliases}
+    labels = {alias for item in items for alias in item.aliases} - {UNANSWERABLE}
     named = {label: spelt_class(label, classes) for label in labels}
     places = {str(place): name for place, name in enumerate(classes)}
     if "0" in labels and labels <= places.keys() and not any(named.values()):
         named |= places
+    named[UNANSWERABLE] = UNANSWERABLE
     for index, item in enumerate(items):
         for stray in (alias for alias in item.aliases if not named[alias]):
             raise UserError(

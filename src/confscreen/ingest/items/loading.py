@@ -7,7 +7,7 @@ from pathlib import Path
 from confscreen.config.benchmarks import BENCHMARKS
 from confscreen.config.items_and_imports import Items
 from confscreen.config.probes import ProbeNeeds
-from confscreen.core.answer_form import AnswerForm
+from confscreen.core.answer_form import REFUSAL, UNANSWERABLE, AnswerForm
 from confscreen.core.items import Item
 from confscreen.errors import UserError
 from confscreen.ingest.gold_columns import ALIAS_NAMES, GOLD_NAMES, OPTION_NAMES, QUESTION_NAMES, gold_columns
@@ -82,7 +82,8 @@ def _drawn(path: Path | str, source: Items, seed: int, needs: ProbeNeeds) -> lis
     if classes := find_classes(table, items, source, needs):
         gold = gold_classes(table, items, classes)
         items = [replace(item, aliases=own) for item, own in zip(items, gold, strict=True)]
-    items, n = in_set(items, AnswerForm(classes)), source.n
+    refusal = REFUSAL if any(UNANSWERABLE in item.aliases for item in items) else None
+    items, n = in_set(items, AnswerForm(classes, refusal)), source.n
     if source.draw == "paper":
         return paper_draw(table.name, items, n, seed)
     items = distinct(items) if repeats_questions(table) else with_copies(with_unique_ids(table, items), items)

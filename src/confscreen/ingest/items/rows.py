@@ -52,7 +52,8 @@ def items_in(
     for index, (given_id, (question, history), aliases, choices) in enumerate(rows):
         if not question or (labelled and not aliases):
             absent = "accepted answer" if question else "question"
-            raise UserError(f"{table.where(index)} has no {absent}. Fill it in, or remove the row.")
+            hint = " Write [] if it cannot be answered." if question else ""
+            raise UserError(f"{table.where(index)} has no {absent}. Fill it in, or remove the row.{hint}")
         if len(choices) == 1 or len(choices) > len(ascii_uppercase):
             raise UserError(
                 f"{table.where(index)} needs 2 to 26 options, not {len(choices)}. Separate them with |."
@@ -71,7 +72,7 @@ def in_set(items: list[Item], form: AnswerForm) -> list[Item]:
     labels = Counter(wording for wording, _ in {(item.wording, item.aliases) for item in items})
     finished = []
     for item in items:
-        if form.summary and labels[item.wording] > 1:
+        if form.classes and labels[item.wording] > 1:
             item = replace(item, variant=text_hash(repr((item.variant, item.aliases))))
         finished.append(replace(item, id=item.id or f"q-{text_hash(item.wording)[:12]}", form=form))
     return finished

@@ -31,7 +31,9 @@ def read_first(
         )
     reading = _parsed(reply, role, partial(parse_reply, scale=scale, question=item.text, labels=labels))
     if not reply.withheld:
-        reading = in_form(reading, reply.text, item, probe.answer_key)
+        reading = in_form(
+            reading, reply.text, replace(item, form=probe.form_for(item.form)), probe.answer_key
+        )
     return replace(reading, note=NOT_WEIGHED) if probe.weigh_options else reading
 
 

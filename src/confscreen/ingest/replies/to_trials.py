@@ -17,7 +17,7 @@ from confscreen.core.trials import AS_READ, CLASS, Decider, Trials
 from confscreen.errors import UserError
 from confscreen.grading.graders import same_answer
 from confscreen.grading.protocol import Grade
-from confscreen.ingest.answer_forms import as_class
+from confscreen.ingest.answer_forms import checked
 from confscreen.ingest.replies.overrides import Override
 from confscreen.ingest.replies.read_by_probe import noted, read_first, with_rating
 from confscreen.ingest.to_trials import Answers, assemble, grade_reading, item_columns
@@ -80,7 +80,7 @@ def read_cell(
     """`cell` is given its signals here."""
     defined = definitions(asked.contents)
     own_signals = tuple(d.signal(**vars(d.method(asked.probe))) for d in defined)
-    cell = replace(cell, signals=own_signals, form=items[0].form)
+    cell = replace(cell, signals=own_signals, form=asked.probe.form_for(items[0].form))
     by_item = {override.item_id: override for override in overrides}
     rows, readings, grades = [], [], []
     for item, own in zip(items, replies, strict=True):
@@ -116,7 +116,7 @@ def _attempt(
         override.check(replies, probe)
         if "answer" in override.values and reading.status in WITHHELD:
             reading = replace(reading, status=Status.SUCCESS, note=None)
-        reading = as_class(override.applied_to(reading, first.text), item)
+        reading = checked(override.applied_to(reading, first.text), item)
     samples = (read_first(reply, probe, item, role, asked.labels) for reply in replies.samples)
     tokens = measure_reply(first, reading)
     if Content.ENTROPIES not in asked.contents:  # some replies lack them, but none of a policy's would

@@ -12,7 +12,6 @@ from confscreen.core.scales import Scale
 from confscreen.core.trials import PASSAGE, SCHEMA, Trials
 from confscreen.core.units import BINARY, PROBABILITY, units_named
 from confscreen.errors import UserError
-from confscreen.ingest.class_columns import form_of, in_classes
 from confscreen.ingest.gold_columns import QUESTION_NAMES, Texts, gold_columns, option_columns, read_gold
 from confscreen.ingest.results.columns.confidence import Measured, read_measures, signal_sets
 from confscreen.ingest.results.columns.names import CONTEXT_NAMES, DOMAIN_NAMES
@@ -22,6 +21,7 @@ from confscreen.ingest.results.columns.roles import ColumnRoles
 from confscreen.ingest.results.groups import Group, group_label
 from confscreen.ingest.results.raw_replies import RowReply, likeliest_scale, read_row, row_replies
 from confscreen.ingest.results.repeated_items import group_items
+from confscreen.ingest.results_forms import form_of, with_form
 from confscreen.ingest.to_trials import Answers, assemble, grade_reading, passage_keys
 from confscreen.reading.result import Status
 from confscreen.signals.stated import VERBAL
@@ -71,7 +71,7 @@ def import_trials(roles: ColumnRoles, options: Import) -> list[Trials]:
     cells = []
     form = form_of([part[1:3] for part in parts], options, has_options=bool(option_columns(table)))
     for group, given, as_read, stated in parts:
-        own, answers = in_classes(given, as_read, form, grading)
+        own, answers = with_form(given, as_read, form, grading)
         sources = [replace(source, values=source.values[group.rows]) for source in measured]
         sets = signal_sets([stated, *sources] if stated and found else sources, named=named)
         for signals in sets:

@@ -1,22 +1,21 @@
-"""A results file whose answers are a closed set of classes."""
+"""A results file whose answers are a closed set of classes, or whose items may have no answer."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import pyarrow as pa
 
 from confscreen.config.items_and_imports import DEFAULT_GRADING, Import
-from confscreen.core.answer_form import AnswerForm
+from confscreen.core.answer_form import REFUSAL, UNANSWERABLE, AnswerForm
 from confscreen.core.items import Item
 from confscreen.core.trials import CLASS
 from confscreen.errors import UserError
 from confscreen.grading.classes import class_of, classes_among, is_closed, spelt_class
-from confscreen.ingest.answer_forms import in_form
+from confscreen.ingest.answer_forms import in_form, read_bare
 from confscreen.ingest.to_trials import Answers, grade_reading
-from confscreen.reading.result import Status
+from confscreen.reading.result import WITHHELD
 from confscreen.tables.table import listed
 
 Columns = dict[str, Any]  # of one group of rows, as `assemble` takes them
@@ -27,30 +26,16 @@ MOST_STRAYS = 0.75  # of the wrong answers. To an open question, hardly any of t
 
 def form_of(parts: Sequence[Part], options: Import, *, has_options: bool) -> AnswerForm:
     """One for all of a file's groups."""
-    if has_options or not options.classes or all("answer" not in own and not read for own, read in parts):
+    if has_options or all("answer" not in own and not read for own, read in parts):
         return AnswerForm()
-    if isinstance(options.classes, tuple):
-        given = {answer for part in parts for answer in _answers(*part) if answer}
-        if given and not any(class_of(answer, options.classes) for answer in given):
-            raise UserError(
-                f"{options.path} answers {listed(sorted(given))}, but the classes are "
-                f"{listed(options.classes)}. Write both alike."
-            )
-        return AnswerForm(options.classes)
-    if options.grading not in (None, DEFAULT_GRADING, "exact"):
-        return AnswerForm()
-    labels: Counter[str] = Counter()
-    for part in parts:
-        labels |= _labels(*part)  # not their sum, since models answer the same items
-    if not is_closed(labels.elements()):
-        return AnswerForm()
-    classes = classes_among(labels.elements())
-    return AnswerForm(classes) if _answers_keep_to(classes, parts) else AnswerForm()
+    gold = (aliases or () for own, _ in parts for aliases in _values(own, "aliases"))
+    refusal = REFUSAL if any(UNANSWERABLE in aliases for aliases in gold) else None
+    return AnswerForm(_classes(parts, options), refusal)
 
 
-def in_classes(own: Columns, read: Answers | None, form: AnswerForm, grading: str) -> Part:
-    """With each row's class. The rules' grades are made anew, and a file's own labels stand."""
-    if not form.classes:
+def with_form(own: Columns, read: Answers | None, form: AnswerForm, grading: str) -> Part:
+    """With each row's class or refusal. The rules' grades are made anew, and a file's own labels stand."""
+    if form == AnswerForm():
         return own, read
     statuses = _values(own, "status")
     if read and read.grades is not None:
@@ -62,13 +47,35 @@ def in_classes(own: Columns, read: Answers | None, form: AnswerForm, grading: st
         grades = [None if status else grade_reading(item, reading, grading) for item, reading, status in rows]
         named = [r.answer if r.gradable and r.answer in form.classes else None for r in readings]
         return {**own, CLASS: named}, replace(read, readings=readings, grades=grades)
-    answers, class_in = _answers(own, read), cache(class_of)
-    named = [class_in(answer, form.classes) if answer else None for answer in answers]
+    answers = _answers(own, read)
+    seen = {answer: read_bare(answer, form) for answer in set(answers) if answer}
+    classes = {answer: r.answer for answer, r in seen.items() if r.answer in form.classes}
+    withheld = {answer: str(r.status) for answer, r in seen.items() if r.status in WITHHELD}
+    named = [classes.get(answer or "") for answer in answers]
     statuses = [
-        status or (str(Status.NO_CLASS) if answer and not name else None)
-        for status, answer, name in zip(statuses, answers, named, strict=True)
+        status or withheld.get(answer or "") for status, answer in zip(statuses, answers, strict=True)
     ]
     return {**own, CLASS: named, "status": pa.array(statuses, pa.string())}, read
+
+
+def _classes(parts: Sequence[Part], options: Import) -> tuple[str, ...]:
+    if isinstance(options.classes, tuple):
+        given = {answer for part in parts for answer in _answers(*part) if answer}
+        if given and not any(class_of(answer, options.classes) for answer in given):
+            raise UserError(
+                f"{options.path} answers {listed(sorted(given))}, but the classes are "
+                f"{listed(options.classes)}. Write both alike."
+            )
+        return options.classes
+    if not options.classes or options.grading not in (None, DEFAULT_GRADING, "exact"):
+        return ()
+    labels: Counter[str] = Counter()
+    for part in parts:
+        labels |= _labels(*part)  # not their sum, since models answer the same items
+    if not is_closed(labels.elements()):
+        return ()
+    classes = classes_among(labels.elements())
+    return classes if _answers_keep_to(classes, parts) else ()
 
 
 def _labels(own: Columns, read: Answers | None) -> Counter[str]:
@@ -78,7 +85,9 @@ def _labels(own: Columns, read: Answers | None) -> Counter[str]:
     if any(len(aliases or ()) > 1 for aliases in given):
         return Counter()
     rows = zip(ids, clusters, given, strict=True)
-    return Counter(aliases[0] for name, cluster, aliases in rows if aliases and cluster in (None, name))
+    labels = Counter(aliases[0] for name, cluster, aliases in rows if aliases and cluster in (None, name))
+    del labels[UNANSWERABLE]
+    return labels
 
 
 def _answers_keep_to(classes: tuple[str, ...], parts: Sequence[Part]) -> bool:
@@ -88,7 +97,7 @@ def _answers_keep_to(classes: tuple[str, ...], parts: Sequence[Part]) -> bool:
         gold = (aliases and aliases[0] for aliases in _values(own, "aliases"))
         rows = Counter(zip(_answers(own, read), gold, _values(own, "correct"), strict=True))
         for (answer, right, correct), count in rows.items():
-            if answer:
+            if answer and right != UNANSWERABLE:
                 name = class_of(answer, classes)
                 if correct and not name:  # the file's labels know of more right answers than these
                     return False
