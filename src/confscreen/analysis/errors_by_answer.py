@@ -9,7 +9,7 @@ from confscreen.analysis.as_deployed import deployed_rows
 from confscreen.analysis.results import SignalResult
 from confscreen.analysis.weak_groups import failing_groups, least_sureness
 from confscreen.certify.promise import Abstention
-from confscreen.core.trials import CLASS
+from confscreen.core.trials import CLASS, FIELD
 from confscreen.reading.result import Status
 
 MOST_CONFUSIONS = 10
@@ -51,14 +51,15 @@ def errors_by_answer(result: SignalResult, rule: Abstention | None) -> ErrorsByA
     )
     counts: dict[str | None, list[int]] = {}
     confusions: Counter[tuple[str, str]] = Counter()
-    gold, answers = trials.table["aliases"].to_pylist(), trials.table["answer"].to_pylist()
+    gold, answers, fields = (trials.table[name].to_pylist() for name in ("aliases", "answer", FIELD))
     for row in np.flatnonzero(counted).tolist():
         wrong = rows.correct[row] == 0
         own = counts.setdefault(names[row], [0, 0, 0, 0])
         for place, applies in enumerate((True, wrong, passed[row], passed[row] and wrong)):
             own[place] += bool(applies)
         if wrong and gold[row]:
-            confusions[gold[row][0], names[row] or answers[row] or ""] += 1
+            right = f"{fields[row]}: {gold[row][0]}" if fields[row] else gold[row][0]
+            confusions[right, names[row] or answers[row] or ""] += 1
     failing = {group.value for group in failing_groups(result, rule) if group.column == CLASS}
     tallies = [Tally(name, a, b, c, d, name in failing) for name, (a, b, c, d) in counts.items()]
     commonest = sorted(confusions.items(), key=lambda pair: (-pair[1], pair[0]))[:MOST_CONFUSIONS]

@@ -15,7 +15,7 @@ from confscreen.certify.thresholds import RISKS
 from confscreen.core.cells import Signal
 from confscreen.core.clusters import question_keys, split_keys
 from confscreen.core.hidden_states import state_rows
-from confscreen.core.trials import AS_READ, CHOOSING, CLASS, Trials
+from confscreen.core.trials import AS_READ, CHOOSING, CLASS, FIELD, Trials
 from confscreen.errors import UserError
 from confscreen.reading.result import Status
 from confscreen.signals.combined import COMBINED, STATES, TOKEN_FEATURES, combined_signal
@@ -145,19 +145,22 @@ def _too_few(item: Ints, correct: Bools, choosing: Bools, held_out: Bools) -> st
     return None
 
 
-def _combine(trials: Trials, rows: Bools, item: Ints) -> tuple[Combination, Floats]:
+def _combine(trials: Trials, rows: Bools, question: Ints) -> tuple[Combination, Floats]:
     """The fit, and its value for every trial, which is cross-validated in `rows`."""
     names = trials.table.column_names
     columns = [*(signal.column for signal in trials.cell.signals), *(n for n in TOKEN_FEATURES if n in names)]
     inputs = {name: trials.numbers(name) for name in columns if np.isfinite(trials.numbers(name)[rows]).any()}
     states = state_rows(trials.table[STATES].to_pylist()) if STATES in names else None
     classes = trials.table[CLASS].to_pylist()
+    # A document's fields share its question, and are no copies of one trial.
+    field = _numbered(np.array([name or "" for name in trials.table[FIELD].to_pylist()])[rows])
     combination, cross_validated = fit_combination(
         trials.numbers("correct")[rows] == 1,
         {name: values[rows] for name, values in inputs.items()},
-        item,
+        _numbered(question * (field.max() + 1) + field),
         None if states is None else states[rows],
         list(filter(None, compress(classes, rows))),
+        question,
     )
     if combination.classes is None and trials.has_status(Status.NO_CLASS).any():
         combination = replace(combination, classes={})  # it must still be told that an answer is no class

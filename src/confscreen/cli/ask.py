@@ -3,10 +3,12 @@
 import json
 import sys
 from argparse import Namespace
-from dataclasses import asdict
+from dataclasses import replace
 
+from confscreen.core.answer_form import ABSENT
 from confscreen.core.items import Item, wording_hash
 from confscreen.core.json_and_csv import Row, csv_text
+from confscreen.core.trials import FIELD
 from confscreen.errors import UserError, one_line
 from confscreen.grading.graders import GRADERS, check_grading
 from confscreen.ingest.answer_forms import read_bare
@@ -42,7 +44,8 @@ def execute(options: Namespace) -> int:
             terms += f" {policy.other_risks}"
         print(one_line(terms), file=sys.stderr)
         lots = (items[start : start + AT_ONCE] for start in range(0, len(items), AT_ONCE))
-        for count, (item, decision) in enumerate(pair for lot in lots for pair in policy.decisions(lot)):
+        decided = (pair for lot in lots for whole in policy.decisions(lot) for pair in _by_field(*whole))
+        for count, (item, decision) in enumerate(decided):
             if options.format == "text":
                 text = _line(item, decision, numbered=bool(options.items))
             else:
@@ -52,8 +55,18 @@ def execute(options: Namespace) -> int:
     return 0
 
 
+def _by_field(item: Item, decision: Decision) -> list[tuple[Item, Decision]]:
+    """Each field is a line of its own, as it is a trial of its own."""
+    fields = [
+        replace(own, answer=own.answer or (None if own.value is None else ABSENT), reply=decision.reply)
+        for own in decision.fields.values()
+    ]
+    return list(zip(item.parts, fields or [decision], strict=True))
+
+
 def _row(policy: Policy, item: Item, decision: Decision, grading: str | None, has_options: bool) -> Row:
-    row = {"id": item.id, "question": item.question, **asdict(decision)}
+    row: Row = {"id": item.id, "question": item.transcript, **({FIELD: item.part.name} if item.part else {})}
+    row |= {name: value for name, value in vars(decision).items() if name != "fields"}
     row |= {"risk": policy.risk if policy.promise else None, POLICY_ID: policy.saved.identity}
     row[WORDING] = wording_hash(item.wording)
     if has_options:
@@ -78,4 +91,5 @@ def _line(item: Item, decision: Decision, *, numbered: bool) -> str:
     said = f"{decision.answer}{chance}"
     if decision.abstain:
         said = f"Abstain: {decision.reason}." + (f" The model said: {said}" if decision.answer else "")
-    return one_line(f"{item.id}: {said}" if numbered else said) + "\n"
+    name = item.id if numbered else item.part and item.part.name
+    return one_line(f"{name}: {said}" if name else said) + "\n"

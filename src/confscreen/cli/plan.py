@@ -55,10 +55,10 @@ def _forms(config: Config, items: dict[str, list[Item]]) -> Iterator[str]:
     for name, form in {task.set_name: items[c][0].form for c, task in config.tasks.items()}.items():
         if not form.summary:
             continue
-        yield f"{name}: each answer is {form.summary}{': ' if form.classes else ''}{listed(form.classes)}."
+        yield f"{name}: each answer is {form.summary}{': ' if form.names else ''}{listed(form.names)}."
         file = Path(config.set_file(name))
         if file.is_file() and (before := read_items(file)[0].form).summary and before != form:
-            new = listed(name for name in form.classes if name not in before.classes)
+            new = listed(name for name in form.names if name not in before.names)
             yield (
                 f"That differs from the last run{f' (new: {new})' if new else ''}, so a probe that shows "
                 "them has a new prompt. List them in the config to keep it fixed."

@@ -52,6 +52,8 @@ class Items(Section):
     """The column of gold answers. By default, it is found by its name."""
     classes: Classes = "auto"
     """The only answers that there are, or false. By default, the gold answers, if they are a closed set."""
+    fields: tuple[str, ...] = ()
+    """The fields to extract: keys of the gold object, or columns. By default, all of the object's keys."""
     by: tuple[str, ...] = ()
     """Columns to group by. Each group is screened on its own."""
     conditions: tuple[str, ...] = ()
@@ -71,6 +73,8 @@ class Items(Section):
             raise ValueError(f"give either `path`, or `hub` with one of {', '.join(BENCHMARKS)}")
         if self.question and self.question == self.answer:
             raise ValueError("`question` and `answer` name one column. Name two")
+        if self.fields and isinstance(self.classes, tuple):
+            raise ValueError("give `classes` or `fields`, not both")
         return self
 
     @property

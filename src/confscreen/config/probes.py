@@ -112,7 +112,7 @@ class Probe(Section):
 
     def form_for(self, form: AnswerForm) -> AnswerForm:
         """That of a set's answers, under this probe."""
-        refusal = None if self.weigh_options else self.refusal or form.refusal
+        refusal = None if self.weigh_options or form.fields else self.refusal or form.refusal
         return form if refusal == form.refusal else replace(form, refusal=refusal)
 
     @property
@@ -139,6 +139,7 @@ class ProbeNeeds:
     placeholders: dict[str, str]
     options: str | None
     form: str | None = None  # classes or fields, to hold the reply to
+    prose: str | None = None  # it asks for no JSON, and so for no fields
 
     @classmethod
     def of(cls, probes: Mapping[str, Probe]) -> Self:
@@ -147,8 +148,11 @@ class ProbeNeeds:
             for turn in (probe.system, probe.user, probe.rating and probe.rating.user):
                 wanted = dict.fromkeys(placeholders(turn or ""), name) | wanted
         wanted.pop("question", None)
-        weighing = next((name for name, probe in probes.items() if probe.weigh_options), None)
-        return cls(wanted, weighing, next((name for name, probe in probes.items() if probe.constrain), None))
+        weighing = (name for name, probe in probes.items() if probe.weigh_options)
+        holding = (name for name, probe in probes.items() if probe.constrain)
+        texts = {name: f"{p.system} {p.user}".lower() for name, p in probes.items() if not p.constrain}
+        prose = (name for name, text in texts.items() if "json" not in text and "{fields}" not in text)
+        return cls(wanted, next(weighing, None), next(holding, None), next(prose, None))
 
 
 def shipped_probe_names() -> list[str]:

@@ -3,14 +3,14 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from string import ascii_uppercase
 from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
-from confscreen.core.answer_form import AnswerForm
+from confscreen.core.answer_form import AnswerForm, Field
 from confscreen.core.files import write_text
 from confscreen.core.placeholders import fill, placeholder_key, placeholders
 from confscreen.core.replies import digest
@@ -25,7 +25,7 @@ class ChatTurn(NamedTuple):
 
 @dataclass(frozen=True)
 class Item:
-    """With options, the aliases are the right option's text."""
+    """With options, the aliases are the right option's text. With fields, each is that field's value."""
 
     id: str
     question: str
@@ -37,10 +37,20 @@ class Item:
     copies: float = 1  # how many rows of its file it stands for
     form: AnswerForm = field(default_factory=AnswerForm)  # that of its whole set
     history: tuple[ChatTurn, ...] = ()  # where the question is a chat's last turn, those before it
+    part: Field | None = None  # where the item stands for one field of a document
 
     @property
     def context(self) -> str:
         return self.columns.get(self.context_column or "", "")
+
+    @property
+    def parts(self) -> "list[Item]":
+        """One for each of the trials that its reply gives."""
+        gold: list[tuple[str, ...]] = [(value,) for value in self.aliases] or [()] * len(self.form.fields)
+        return [
+            replace(self, id=f"{self.id}/{own.name}", aliases=aliases, part=own)
+            for own, aliases in zip(self.form.fields, gold, strict=False)
+        ] or [self]
 
     @property
     def letters(self) -> tuple[str, ...]:

@@ -89,6 +89,7 @@ class Reply:
     refusal: str | None = None  # the server's words, where it filtered or refused
     entropies: list[float] | None = None  # at each token, over the whole vocabulary, in nats
     states: str | None = None  # see `core/hidden_states.py`
+    field_states: dict[str, str] | None = None  # the same at each value's tokens, under a schema
 
     @property
     def withheld(self) -> bool:

@@ -17,6 +17,7 @@ CHOOSING = "choosing"
 PASSAGE = "passage_key"
 COPIES = "n_copies"
 CLASS = "answer_class"
+FIELD = "answer_field"
 AS_READ = "as_read_"  # before the name of a column, as it would be without the overrides
 
 # The columns of every table. Those of signals follow, and then the items' own.
@@ -49,6 +50,7 @@ SCHEMA = pa.schema(
         (PASSAGE, pa.string()),  # a hash of the passage, or of the cluster that the user named
         (COPIES, pa.float64()),  # how many rows of the items file the trial stands for; null for one
         (CLASS, pa.string()),  # null where the answer is no class, or the items have none
+        (FIELD, pa.string()),  # where a document gives a trial for each field. They share its `cluster`
     ]
 )
 

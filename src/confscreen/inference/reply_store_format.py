@@ -17,6 +17,7 @@ LATER_FIELDS = {
     "refusal",
     "entropies",
     "states",
+    "field_states",
     "thinking_budget",
     "thinking",
     "overrides",
@@ -71,7 +72,8 @@ def read_line(line: bytes) -> StoredReply:
     reply = record.reply
     whole = fields["reply"].keys() >= _REPLY_FIELDS and len(reply.tokens) == len(reply.logprobs)
     whole &= reply.entropies is None or len(reply.entropies) == len(reply.tokens)
-    state_bytes(reply.states or "")
+    for states in (reply.states or "", *(reply.field_states or {}).values()):
+        state_bytes(states)
     if not whole or reply.finish not in list(Finish):
         raise ValueError("the reply is not whole")
     return record

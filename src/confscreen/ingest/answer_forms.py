@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 
-from confscreen.core.answer_form import AnswerForm
+from confscreen.core.answer_form import ABSENT, AnswerForm
 from confscreen.core.items import Item
 from confscreen.grading.classes import class_of, spelt_class
+from confscreen.grading.fields import is_absent
+from confscreen.grading.numbers.quantities import only_quantity
 from confscreen.grading.refusals import is_refusal
 from confscreen.reading.answer.json_object import Member, members, value_text
-from confscreen.reading.result import Reading, Status
+from confscreen.reading.result import WITHHELD, Reading, Status
+from confscreen.tables.table import name_key
 
 NO_CLASS = "the answer is none of the classes"
 REFUSED = "the model says that it cannot answer"
@@ -15,11 +18,33 @@ REFUSED = "the model says that it cannot answer"
 
 def in_form(reading: Reading, text: str, item: Item, key: str | None = None) -> Reading:
     """`reading` is the parser's, of `text`. `key` is the one that holds the answer, if the reply is JSON."""
+    if item.part:
+        return _of_field(reading, members(text, reading.trace_end), item)
     if key and (found := members(text, reading.trace_end)):
         reading = _of_member(reading, found[key]) if key in found else _without_answer(reading, f"no `{key}`")
     elif known := tuple(filter(None, (*item.form.classes, item.form.refusal))):
         reading = _where_a_class_stands(reading, text, known)
     return checked(reading, item)
+
+
+def _of_field(reading: Reading, found: dict[str, Member], item: Item) -> Reading:
+    assert item.part
+    name, kind = item.part.name, item.part.schema["type"]
+    member = found.get(name) or next((found[key] for key in found if name_key(key) == name_key(name)), None)
+    if member is None:
+        return _without_answer(reading, f"no whole `{name}`")
+    answer = ABSENT if is_absent(member.value) else value_text(member.value)
+    reading = _answered(replace(reading, gradable=False), answer, member.span)
+    fits = {
+        "array": isinstance(member.value, list),
+        "object": isinstance(member.value, dict),
+        "boolean": answer in ("true", "false"),
+        "number": type(member.value) is int or only_quantity(answer) is not None,
+        "string": not isinstance(member.value, list | dict),
+    }
+    if answer == ABSENT or fits[kind]:
+        return checked(reading, item)
+    return replace(reading, status=Status.NO_CLASS, note="the value is not of the field's kind")
 
 
 def read_bare(answer: str, form: AnswerForm) -> Reading:
@@ -32,11 +57,20 @@ def checked(reading: Reading, item: Item) -> Reading:
     form, answer = item.form, reading.answer
     if not (reading.gradable and answer):
         return reading
-    if form.classes and (name := class_of(answer, form.classes, item.question)):
+    classes = item.part.classes if item.part and answer != ABSENT else form.classes
+    if classes and (name := class_of(answer, classes, item.question)):
         return replace(reading, answer=name)
     if form.refusal and is_refusal(answer, form.refusal):
         return replace(reading, status=Status.NOT_ATTEMPTED, note=REFUSED)
-    return replace(reading, status=Status.NO_CLASS, note=NO_CLASS) if form.classes else reading
+    return replace(reading, status=Status.NO_CLASS, note=NO_CLASS) if classes else reading
+
+
+def predicted_class(reading: Reading, item: Item) -> str | None:
+    if not (reading.gradable and reading.answer) or reading.status in WITHHELD:
+        return None
+    if item.part:
+        return item.part.class_of(reading.answer)
+    return reading.answer if item.form.classes else None
 
 
 def _where_a_class_stands(reading: Reading, text: str, classes: tuple[str, ...]) -> Reading:

@@ -13,7 +13,7 @@ from confscreen.core.items import Item
 from confscreen.core.trials import CLASS
 from confscreen.errors import UserError
 from confscreen.grading.classes import class_of, classes_among, is_closed, spelt_class
-from confscreen.ingest.answer_forms import in_form, read_bare
+from confscreen.ingest.answer_forms import in_form, predicted_class, read_bare
 from confscreen.ingest.to_trials import Answers, grade_reading
 from confscreen.reading.result import WITHHELD
 from confscreen.tables.table import listed
@@ -45,7 +45,7 @@ def with_form(own: Columns, read: Answers | None, form: AnswerForm, grading: str
         readings = list(map(in_form, read.readings, [text or "" for text in texts], items))
         rows = zip(items, readings, statuses, strict=True)
         grades = [None if status else grade_reading(item, reading, grading) for item, reading, status in rows]
-        named = [r.answer if r.gradable and r.answer in form.classes else None for r in readings]
+        named = list(map(predicted_class, readings, items))
         return {**own, CLASS: named}, replace(read, readings=readings, grades=grades)
     answers = _answers(own, read)
     seen = {answer: read_bare(answer, form) for answer in set(answers) if answer}

@@ -8,11 +8,12 @@ import numpy as np
 import pyarrow as pa
 
 from confscreen.config.items_and_imports import DEFAULT_GRADING
-from confscreen.core.answer_form import UNANSWERABLE
+from confscreen.core.answer_form import ABSENT, UNANSWERABLE
 from confscreen.core.cells import Cell
 from confscreen.core.items import Item, plain_wording, wording_hash
-from confscreen.core.trials import COPIES, PASSAGE, Column, Decider, Trials
+from confscreen.core.trials import COPIES, FIELD, PASSAGE, Column, Decider, Trials
 from confscreen.grading.classes import spelt_class
+from confscreen.grading.fields import by_field
 from confscreen.grading.graders import grade
 from confscreen.grading.protocol import Grade
 from confscreen.grading.refusals import NEGATIVE, is_refusal
@@ -47,7 +48,11 @@ def grade_reading(item: Item, reading: Reading, grading: str) -> Grade | None:
         is_named = bool(item.form.classes) and reading.status is not Status.NO_CLASS
         doubtful = not is_named and NEGATIVE.search(reading.answer or "")
         return Grade(False, note="it may be a refusal in other words" if doubtful else None, settled=is_named)
-    if reading.status is Status.NO_CLASS or (item.form.classes and grading in (DEFAULT_GRADING, "exact")):
+    if reading.status is Status.NO_CLASS:
+        return Grade(False, settled=True)
+    if item.part and (grading == DEFAULT_GRADING or ABSENT in (reading.answer, *item.aliases)):
+        return by_field(reading.answer or "", item.aliases[0], item.part)
+    if item.form.classes and grading in (DEFAULT_GRADING, "exact"):
         alias = next((a for a in item.aliases if spelt_class(a, item.form.classes) == reading.answer), None)
         return Grade(alias is not None, alias, settled=True)
     return grade(reading.answer, item.aliases, item.question, mode=grading, options=item.options or None)
@@ -90,7 +95,8 @@ def item_columns(items: Sequence[Item]) -> dict[str, Column]:
     taken = taken_columns()
     columns: dict[str, Column] = {
         "item_id": [item.id for item in items],
-        "question": [item.transcript for item in items],
+        "question": [f"{i.transcript}\nField: {i.part.name}" if i.part else i.transcript for i in items],
+        FIELD: [item.part and item.part.name for item in items],
         "aliases": [list(item.aliases) for item in items],
     }
     wordings = [item.wording for item in items]

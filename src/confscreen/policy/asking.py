@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from confscreen.inference.collection.turn_order import followed_by_ratings, item
 from confscreen.inference.engines import backend_for
 from confscreen.inference.prompts.conversation import Conversation
 from confscreen.inference.reply_store import Replies
+from confscreen.ingest.items.fields import gold_values, take_fields
 from confscreen.ingest.items.named_columns import with_answer, with_question
 from confscreen.ingest.items.rows import in_set, items_in
 from confscreen.ingest.replies.to_trials import Asked, Measurement, measure_item
@@ -29,6 +31,7 @@ from confscreen.policy.file_format import Prompting
 from confscreen.reading.reply_labels import ReplyLabels
 from confscreen.tables.table import Table
 
+Answered = tuple[Item, Reply, list[Measurement]]
 THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 FIRST_TURN_ONLY = {"rating": None, "samples": None}
 UNCHECKED = (
@@ -53,7 +56,15 @@ class Access:
 def items_to_ask(prompting: Prompting, form: AnswerForm, table: Table) -> list[Item]:
     """One for each row, read as a study reads its items. Gold answers may be absent."""
     question, answer = (name and table.find(name) for name in (prompting.question, prompting.answer))
-    table = with_answer(with_question(table, question, prompting.columns), answer, prompting.columns)
+    table = with_question(table, question, [*prompting.columns, *(field.name for field in form.fields)])
+    gold: list[tuple[str, ...]] | None = None
+    if form.fields:
+        gold = [()] * len(table)
+        with suppress(UserError):  # the rows have no gold answers
+            table, values = take_fields(table, prompting.answer, form.names)
+            gold = gold_values(values)
+    else:
+        table = with_answer(table, answer, prompting.columns)
     context = prompting.context and (table.find(prompting.context) or table.find("context"))
     present = set(map(placeholder_key, table.columns))
     for column in prompting.columns:
@@ -61,7 +72,7 @@ def items_to_ask(prompting: Prompting, form: AnswerForm, table: Table) -> list[I
             raise UserError(f"The policy's prompt holds `{column}`. Give it for {table.name}.")
     wanted = dict.fromkeys(prompting.columns, "of the policy")
     items = items_in(table, context or not prompting.hides_context, wanted, labelled=False)
-    items = in_set(items, form)
+    items = in_set(items, form, gold)
     for index, item in enumerate(items):
         where = table.where(index) if len(items) > 1 else table.name
         if item.context and not prompting.context:
@@ -124,8 +135,8 @@ class Answerer:
     def close(self) -> None:
         self._engine.close()
 
-    def measure(self, items: Sequence[Item]) -> Iterator[tuple[Item, Reply, Measurement]]:
-        """Each item's first reply, and what its replies show. A failure comes after the finished items."""
+    def measure(self, items: Sequence[Item]) -> Iterator[Answered]:
+        """Each item's first reply, and its parts' measurements. A failure comes after the finished items."""
         talk, made = self._conversation, Replies(self._conversation.card.weights)
         try:
             for turn, requests in turns_of(talk, items, made):
@@ -139,10 +150,11 @@ class Answerer:
             raise
         yield from self._finished(items, made)
 
-    def _finished(self, items: Sequence[Item], made: Replies) -> Iterator[tuple[Item, Reply, Measurement]]:
+    def _finished(self, items: Sequence[Item], made: Replies) -> Iterator[Answered]:
         for item in items:
             if replies := item_replies(self._conversation, item, made):
-                yield item, replies.first, measure_item(self._asked, self._conversation.role, item, replies)
+                role = self._conversation.role
+                yield item, replies.first, [measure_item(self._asked, role, p, replies) for p in item.parts]
 
 
 def _reading(prompting: Prompting, access: Access, follow_ups: bool) -> Asked:

@@ -1,7 +1,8 @@
 """A policy at work in an application."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import isnan, nan
 from pathlib import Path
 from threading import RLock
@@ -11,6 +12,7 @@ import numpy as np
 
 from confscreen.analysis.fitted_signals import combined_for
 from confscreen.certify.promise import promise_sentence
+from confscreen.core.answer_form import ABSENT
 from confscreen.core.items import Item
 from confscreen.core.units import PERCENT
 from confscreen.errors import UserError
@@ -27,7 +29,10 @@ Question = str | Sequence[Mapping[str, Any]]  # a text, or a chat's messages
 
 @dataclass(frozen=True)
 class Decision:
-    """The promise covers the answers whose `abstain` is false, and no others."""
+    """The promise covers the answers whose `abstain` is false, and no others.
+
+    Where there are `fields`, it counts each as an answer. The whole abstains if any of them does.
+    """
 
     answer: str | None  # what the model said, also where the policy abstains
     abstain: bool
@@ -35,6 +40,7 @@ class Decision:
     value: float | None  # of the signal, in the threshold's units
     reason: str
     reply: str | None = None  # the model's whole text
+    fields: "dict[str, Decision]" = field(default_factory=dict, hash=False)  # an absent value is None
 
 
 class Policy:
@@ -118,7 +124,9 @@ class Policy:
                 self.prompting, self.saved.form, self._access, follow_ups=self.saved.signal.follow_ups
             )
             for item, reply, seen in self._answerer.measure(items):
-                yield item, replace(self._decided(seen), reply=reply.text)
+                decisions = list(map(self._decided, seen))
+                decision = _of_document(item.form.names, decisions) if item.form.fields else decisions[0]
+                yield item, replace(decision, reply=reply.text)
 
     def decide(
         self, value: float | str | Mapping[str, Any] | None, *, answer: Any = None, fitted: bool = False
@@ -239,6 +247,17 @@ class Policy:
             value if saved.fit else saved.calibration.probability(value) if saved.calibration else None
         )
         return Decision(None, not answered, p_correct, float(saved.signal.units.as_stated(values)[0]), reason)
+
+
+def _of_document(names: Sequence[str], decisions: Sequence[Decision]) -> Decision:
+    fields = {
+        name: replace(own, answer=None) if own.answer == ABSENT else own
+        for name, own in zip(names, decisions, strict=True)
+    }
+    doubted = [name for name, own in fields.items() if own.abstain]
+    reason = f"it abstains from {listed(doubted)}" if doubted else "every field reaches the threshold"
+    answer = json.dumps({name: own.answer for name, own in fields.items()}, ensure_ascii=False)
+    return Decision(answer, bool(doubted), None, None, reason, fields=fields)
 
 
 def _on_column_scale(signal: SavedSignal, value: Any) -> float:

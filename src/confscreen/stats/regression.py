@@ -26,7 +26,7 @@ INTERCEPT_PENALTY = 0.1  # keeps it finite where all answers are right, or all w
 class Ridge:
     weights: Floats
     offset: float
-    left_out: Floats  # each row's score from a fit without that row
+    left_out: Floats  # each row's score from a fit without that row, and without its document
     penalty: float
 
 
@@ -70,21 +70,24 @@ def fit_combination(
     item: Ints,
     states: NDArray[np.floating] | None = None,
     classes: Sequence[str] = (),
+    document: Ints | None = None,
 ) -> tuple[Combination, Floats]:
     """The fit, and each trial's cross-validated probability. `item` numbers the items from 0, in any order.
 
     An item weighs the same however many trials it has, and is never on both sides of a cross-validation.
     `classes` has each trial's predicted class. They are an input only where cross-validation favours that.
+    Items with one number in `document` are different trials, but cross-validation keeps them together too.
     """
     _, firsts, sizes = np.unique(item, return_index=True, return_counts=True)
-    ridge = None if states is None else fit_ridge(states[firsts], correct[firsts])
+    document = item if document is None else document
+    ridge = None if states is None else fit_ridge(states[firsts], correct[firsts], document[firsts])
     columns = [*inputs.values(), *([ridge.left_out[item]] if ridge else [])]
     ranks = [_Ranks.of(values) for values in columns]
     design, weight = _design(ranks, columns), 1 / sizes[item]
     width, names = design.shape[1], _commonest(classes)
 
     def tried(design: Floats, penalties: Floats) -> _Tried:
-        log_odds = _cross_validated(design, correct, weight, item % FOLDS, penalties)
+        log_odds = _cross_validated(design, correct, weight, document % FOLDS, penalties)
         return _Tried(_loss(log_odds, correct, weight), design, penalties, log_odds)
 
     best = min(tried(design, np.r_[INTERCEPT_PENALTY, np.full(width - 1, p)]) for p in PENALTIES)
@@ -96,7 +99,9 @@ def fit_combination(
     intercept, terms = _terms(ranks, coefficients[:width])
     probe = StateProbe(tuple(ridge.weights.tolist()), ridge.offset, terms.pop()) if ridge else None
     offsets = dict(zip(names, coefficients[width:].tolist(), strict=False)) or None
-    combination = Combination(intercept, dict(zip(inputs, terms, strict=True)), probe, len(firsts), offsets)
+    combination = Combination(
+        intercept, dict(zip(inputs, terms, strict=True)), probe, len(np.unique(document)), offsets
+    )
     return combination, logistic(best.log_odds)
 
 
@@ -127,7 +132,7 @@ def fit_logistic(design: Floats, outcome: Bools | Floats, weight: Floats, penalt
     return coefficients
 
 
-def fit_ridge(states: NDArray[np.floating], correct: Bools) -> Ridge | None:
+def fit_ridge(states: NDArray[np.floating], correct: Bools, document: Ints | None = None) -> Ridge | None:
     """With the penalty of least leave-one-out error. None if the states predict no better than the mean."""
     n, centre = len(states), states.mean(axis=0, dtype=np.float64)
     spread = states.std(axis=0, dtype=np.float64)
@@ -135,13 +140,17 @@ def fit_ridge(states: NDArray[np.floating], correct: Bools) -> Ridge | None:
     x, y = states - centre, correct - correct.mean()
     x /= spread
     basis, variances = _principal_axes(x)
-    along, squares = basis.T @ y, basis**2
+    along, document = basis.T @ y, np.arange(n) if document is None else document
     # Without its own row, the mean is lower for a right answer. That must not pass for a score.
-    others_mean = -y / (n - 1)
+    others_mean = -np.bincount(document, y)[document] / (n - np.bincount(document)[document])
+    blocks = _blocks(document)
     best, least = None, float(np.mean((y - others_mean) ** 2))
     for penalty in np.array(RIDGE_PENALTIES) * x.shape[1]:
         kept = variances / (variances + penalty)
-        errors = (y - basis @ (kept * along)) / (1 - 1 / n - squares @ kept)
+        errors = y - basis @ (kept * along)
+        for rows in blocks:  # from the residuals to the errors of a fit without the document
+            leverage = 1 / n + (basis[rows] * kept) @ basis[rows].mT
+            errors[rows] = np.linalg.solve(np.eye(rows.shape[1]) - leverage, errors[rows][..., None])[..., 0]
         if (error := float(np.mean(errors**2))) < least:
             best, least = (float(penalty), errors), error
     if best is None:
@@ -149,6 +158,13 @@ def fit_ridge(states: NDArray[np.floating], correct: Bools) -> Ridge | None:
     penalty, errors = best
     weights = x.T @ (basis @ (along / (variances + penalty))) / spread
     return Ridge(weights, float(-centre @ weights), y - errors - others_mean, penalty)
+
+
+def _blocks(document: Ints) -> list[Ints]:
+    """For each size of document, a matrix with the rows of one document in each line."""
+    order = np.argsort(document, kind="stable")
+    sizes = np.bincount(document)[document[order]]
+    return [order[sizes == size].reshape(-1, size) for size in np.unique(sizes)]
 
 
 def _principal_axes(x: Floats) -> tuple[Floats, Floats]:

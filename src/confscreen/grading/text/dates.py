@@ -64,6 +64,16 @@ def by_date(answer: str, alias: str, question: str) -> Grade:
     return Grade(False, settled=bool(given or years))
 
 
+def same_date(first: str, second: str) -> Grade:
+    """Of two texts that are dates. Neither may leave out a part that the other has."""
+    ours, theirs = _dates(first)[0], _dates(second)[0]
+    if len(ours) == len(theirs):  # two dates such as 3/4/2020 are written in one order
+        return Grade(ours[0] == theirs[0], settled=True)
+    if set(ours) & set(theirs):
+        return Grade(True, note="the day and the month could be read either way")
+    return Grade(False, settled=True)
+
+
 def _dates(text: str) -> list[tuple[Date, ...]]:
     found = (
         _readings(match["date"]) for match in _DATE.finditer(in_digits(fold(text))) if not match["denied"]

@@ -140,9 +140,11 @@ def export(
             count += 1
             engines[digest(reply.engine)] = reply.engine
         if not first.states and (again := store.get(retracing(conversation.first(item), first))):
-            first = replace(first, entropies=again.entropies, states=again.states)
+            first = replace(
+                first, entropies=again.entropies, states=again.states, field_states=again.field_states
+            )
         if conversation.model.states == "none":
-            first = replace(first, states=None)
+            first = replace(first, states=None, field_states=None)
         in_all.intersection_update(first.extras)
         return replace(replies, first=first)
 

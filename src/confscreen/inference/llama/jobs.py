@@ -6,6 +6,7 @@ from functools import partial
 from confscreen.core.hidden_states import Vector
 from confscreen.core.replies import Reply, Request
 from confscreen.inference.llama.decoders import decoder_for
+from confscreen.inference.llama.field_states import with_field_states
 from confscreen.inference.llama.literal_tokens import PromptTokenizer
 from confscreen.inference.llama.model import LlamaModel
 from confscreen.inference.llama.scheduler import Job
@@ -22,7 +23,14 @@ class JobMaker:
 
     def job(self, request: Request, prompt: list[int]) -> Job:
         latest: list[Vector] = []
-        decoder = decoder_for(request, prompt, self.model, lambda: latest[0].copy() if latest else None)
+
+        def state() -> Vector | None:
+            return latest[0].copy() if latest else None
+
+        decoder = decoder_for(request, prompt, self.model, state)
+        # Keeping every state of a long trace would take too much memory.
+        if request.decoding.schema and not request.decoding.held_after_trace:
+            decoder = with_field_states(decoder, state)
         decoder = self.workload.watch(request.prompt, decoder)
         return Job(request, decoder, next(decoder), heirs=partial(self._heirs, request), latest=latest)
 

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import unicodedata
+import warnings
 from functools import cached_property
 from pathlib import Path
 
@@ -90,7 +91,8 @@ class LlamaModel:
         from llguidance.llamacpp import lltokenizer_from_vocab
 
         ends = [token for token in range(self.vocabulary_size) if self.ends_reply(token)]
-        return lltokenizer_from_vocab(self.vocabulary, eos_token=ends or None)
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # one for each token
+            return lltokenizer_from_vocab(self.vocabulary, eos_token=ends or None)
 
     def ends_reply(self, token: int) -> bool:
         return bool(llama_cpp.llama_vocab_is_eog(self.vocabulary, token))

@@ -23,4 +23,7 @@ def group_name(group: Group) -> str:
 def group_trials(trials: Trials, group: Group) -> Trials:
     cell = trials.cell
     own = replace(cell, condition=f"{cell.condition}, {group_name(group)}", group=cell.group | group.values)
-    return Trials(own, trials.table.take(group.rows))
+    each = len(cell.form.fields) or 1  # an item's trials
+    return Trials(
+        own, trials.table.take([each * row + n for row in group.rows.tolist() for n in range(each)])
+    )

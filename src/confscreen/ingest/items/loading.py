@@ -1,7 +1,6 @@
 """The items of a study, from a user's file or a benchmark's."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from confscreen.config.benchmarks import BENCHMARKS
@@ -18,6 +17,7 @@ from confscreen.ingest.items.benchmarks import (
     with_metadata,
 )
 from confscreen.ingest.items.chats import with_last_turns_as_answers
+from confscreen.ingest.items.fields import describe, gold_fields, gold_values
 from confscreen.ingest.items.forms import find_classes, gold_classes
 from confscreen.ingest.items.named_columns import (
     LABEL_NAMES,
@@ -74,16 +74,21 @@ def load_items(
 def _drawn(path: Path | str, source: Items, seed: int, needs: ProbeNeeds) -> list[Item]:
     named = list(filter(None, (source.question, source.answer)))
     table = headerless_mmlu(path) or with_metadata(read_table(path, (*HEADER_NAMES, *named)))
-    table = with_question(table, source.question, [*needs.placeholders, *named])
-    table = with_answer(table, source.answer, needs.placeholders)
-    if not gold_columns(table, SINGLE_GOLD):
+    table = with_question(table, source.question, [*needs.placeholders, *named, *source.fields])
+    if not (source.answer or gold_columns(table, SINGLE_GOLD) or table.matches(*LABEL_NAMES)):
         table = with_last_turns_as_answers(table)
-    items = items_in(table, source.context, needs.placeholders)
-    if classes := find_classes(table, items, source, needs):
-        gold = gold_classes(table, items, classes)
-        items = [replace(item, aliases=own) for item, own in zip(items, gold, strict=True)]
-    refusal = REFUSAL if any(UNANSWERABLE in item.aliases for item in items) else None
-    items, n = in_set(items, AnswerForm(classes, refusal)), source.n
+    table, values = gold_fields(table, source, needs)
+    if values:
+        items = items_in(table, source.context, needs.placeholders, labelled=False)
+        form = AnswerForm(fields=describe(values))
+        gold: list[tuple[str, ...]] | None = gold_values(values)
+    else:
+        table = with_answer(table, source.answer, needs.placeholders)
+        items = items_in(table, source.context, needs.placeholders)
+        refusal = REFUSAL if any(UNANSWERABLE in item.aliases for item in items) else None
+        form = AnswerForm(find_classes(table, items, source, needs), refusal)
+        gold = gold_classes(table, items, form.classes) if form.classes else None
+    items, n = in_set(items, form, gold), source.n
     if source.draw == "paper":
         return paper_draw(table.name, items, n, seed)
     items = distinct(items) if repeats_questions(table) else with_copies(with_unique_ids(table, items), items)

@@ -67,12 +67,17 @@ def items_in(
     return _told_apart(items, sorted(shown.keys() - {context_column, id_column}))
 
 
-def in_set(items: list[Item], form: AnswerForm) -> list[Item]:
-    """With their set's form, and an id each. People do give one text two labels, and both rows count."""
+def in_set(items: list[Item], form: AnswerForm, gold: Sequence[tuple[str, ...]] | None) -> list[Item]:
+    """With their set's form, any `gold` in place of their own, and an id each.
+
+    People do give one text two labels, and both rows count.
+    """
+    if gold:
+        items = [replace(item, aliases=aliases) for item, aliases in zip(items, gold, strict=True)]
     labels = Counter(wording for wording, _ in {(item.wording, item.aliases) for item in items})
     finished = []
     for item in items:
-        if form.classes and labels[item.wording] > 1:
+        if form.names and labels[item.wording] > 1:
             item = replace(item, variant=text_hash(repr((item.variant, item.aliases))))
         finished.append(replace(item, id=item.id or f"q-{text_hash(item.wording)[:12]}", form=form))
     return finished

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from math import nan
-from operator import eq
 from typing import Any
 
 from confscreen.config.probes import Probe
@@ -15,9 +15,10 @@ from confscreen.core.model_roles import Role
 from confscreen.core.replies import Content, ItemReplies
 from confscreen.core.trials import AS_READ, CLASS, Decider, Trials
 from confscreen.errors import UserError
+from confscreen.grading.fields import by_field
 from confscreen.grading.graders import same_answer
 from confscreen.grading.protocol import Grade
-from confscreen.ingest.answer_forms import checked
+from confscreen.ingest.answer_forms import checked, predicted_class
 from confscreen.ingest.replies.overrides import Override
 from confscreen.ingest.replies.read_by_probe import noted, read_first, with_rating
 from confscreen.ingest.to_trials import Answers, assemble, grade_reading, item_columns
@@ -64,9 +65,10 @@ def measure_item(
     values = {definition.column: definition.compute(attempt) for definition in definitions(asked.contents)}
     if Content.LOGPROBS in asked.contents:
         values |= {column: feature(attempt.tokens) for column, feature in TOKEN_FEATURES.items()}
-    states = replies.first.states if Content.STATES in asked.contents else None
-    reading = attempt.reading
-    named = reading.answer if reading.gradable and reading.answer in item.form.classes else None
+    first, reading = replies.first, attempt.reading
+    own_states = (first.field_states or {}).get(item.part.name) if item.part else None
+    states = own_states or first.states if Content.STATES in asked.contents else None
+    named = predicted_class(reading, item)
     return Measurement(reading, attempt.tokens, values, state_bytes(states) if states else None, named)
 
 
@@ -83,7 +85,8 @@ def read_cell(
     cell = replace(cell, signals=own_signals, form=asked.probe.form_for(items[0].form))
     by_item = {override.item_id: override for override in overrides}
     rows, readings, grades = [], [], []
-    for item, own in zip(items, replies, strict=True):
+    parts = [item.parts for item in items]
+    for item, own in ((part, own) for several, own in zip(parts, replies, strict=True) for part in several):
         override = by_item.pop(item.id, None)
         measured = measure_item(asked, cell.role, item, own, override)
         as_read = measure_item(asked, cell.role, item, own) if override else measured
@@ -100,7 +103,7 @@ def read_cell(
             rows[-1] |= _as_read(item, as_read, measured.reading, asked.grading)
     for stray in by_item.values():
         raise UserError(f"{stray.where}: the study has no item '{stray.item_id}'. Correct or remove the row.")
-    columns = item_columns(items) | {name: [row[name] for row in rows] for name in rows[0]}
+    columns = item_columns(list(chain(*parts))) | {name: [row[name] for row in rows] for name in rows[0]}
     stated = next((signal.column for signal in cell.signals if signal.stated), None)
     return assemble(cell, columns, stated, Answers(readings, grades))
 
@@ -121,7 +124,8 @@ def _attempt(
     tokens = measure_reply(first, reading)
     if Content.ENTROPIES not in asked.contents:  # some replies lack them, but none of a policy's would
         tokens = replace(tokens, entropies=())
-    alike = partial(same_answer, question=item.question, mode=asked.grading, options=item.options)
+    if item.part:  # the other fields' tokens say nothing of this one
+        tokens = replace(tokens, mean_logprob=tokens.answer_logprob)
     return Attempt(
         item=replace(item, aliases=()),
         probe=probe,
@@ -129,8 +133,16 @@ def _attempt(
         reading=noted(reading, tokens.note),
         tokens=tokens,
         sampled_answers=tuple(sample.answer if sample.gradable else None for sample in samples),
-        same_answer=eq if item.form.classes else alike,
+        same_answer=partial(_agree, item, asked.grading),
     )
+
+
+def _agree(item: Item, grading: str, first: str, second: str) -> bool:
+    if item.part:
+        return by_field(first, second, item.part).correct
+    if item.form.classes:
+        return first == second
+    return same_answer(first, second, item.question, mode=grading, options=item.options)
 
 
 def _graded(item: Item, reading: Reading, grading: str, override: Override | None) -> Grade | None:

@@ -82,7 +82,7 @@ def write_report(
     page = environment.get_template("report.html").render(
         most_rows=None,
         contenders=contenders,
-        classified=[(own.result, own.promise) for own in contenders if own.result.cell.form.classes],
+        classified=[(own.result, own.promise) for own in contenders if own.result.cell.form.names],
         results=results,
         ranked=labelled,
         counts={verdict.value: sum(r.screen.verdict is verdict for r in results) for verdict in Verdict},

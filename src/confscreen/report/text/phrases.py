@@ -16,7 +16,7 @@ MOST_NAMED = 3
 def weak_groups(weak: Sequence[WeakGroup]) -> str:
     """Empty if there is none."""
     named = [
-        f"{'the predicted class ' if group.column == CLASS else ''}{short(group.value)} "
+        f"{f'the answer “{short(group.value)}”' if group.column == CLASS else short(group.value)} "
         f"({group.error:.0%} wrong of {group.answered:,} answered)"
         for group in weak
     ]

@@ -3,6 +3,7 @@
 There `answer` is the model's and never the gold one, and `abstain` is the policy's and never the model's.
 """
 
+from confscreen.core.trials import FIELD
 from confscreen.tables.table import Table
 
 VALUE, POLICY_ID, WORDING = "value", "policy_id", "wording"
@@ -18,7 +19,7 @@ def holds_decisions(table: Table) -> bool:
 def policy_columns(table: Table) -> list[str]:
     """Those that say nothing of whether an answer was given, or is right."""
     return (
-        table.matches(*DECISION_FIELDS, POLICY_ID, WORDING, "reason", "risk")
+        table.matches(*DECISION_FIELDS, POLICY_ID, WORDING, FIELD, "reason", "risk")
         if holds_decisions(table)
         else []
     )

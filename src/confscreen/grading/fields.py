@@ -1,0 +1,108 @@
+"""The grader for one field of a document. A value is right only if it is the same value, whole."""
+
+import json
+import re
+from typing import Any
+
+from confscreen.core.answer_form import ABSENT, Field
+from confscreen.grading.classes import class_key
+from confscreen.grading.graders import grade
+from confscreen.grading.numbers.quantities import only_quantity
+from confscreen.grading.protocol import Grade
+from confscreen.grading.symbols import symbols_differ
+from confscreen.grading.text.dates import is_date, same_date
+from confscreen.grading.text.normalising import words_of
+from confscreen.reading.answer.json_object import value_text
+
+_TIME = re.compile(
+    r"(?:at )?(?P<hour>[01]?\d|2[0-3])(?:[:.h](?P<minute>[0-5]\d)(?::00)?)? ?(?:(?P<half>[ap])\.? ?m\.?)?\.?",
+    re.I,
+)
+_NAMED_TIMES = {"noon": "12 pm", "midday": "12 pm", "midnight": "12 am"}
+_CODE = re.compile(
+    r"\S*[@/_#]\S*|\S*[^\W\d]\S*\d\S*"
+)  # an address or a serial number, where every mark counts
+
+
+def is_absent(value: Any) -> bool:
+    if isinstance(value, str):
+        return value.strip() in ("", ABSENT)
+    return value is None or value != value or value in ([], {})
+
+
+def has_own_kind(text: str) -> bool:
+    """It is a number, a date or a time, of which there are always more."""
+    return bool(only_quantity(text) or is_date(text) or _time(text))
+
+
+def by_field(answer: str, gold: str, field: Field) -> Grade:
+    """Both are values as text."""
+    if ABSENT in (answer, gold) or field.classes:
+        verdict = Grade(class_key(answer) == class_key(gold), settled=True)
+    elif field.schema["type"] in ("array", "object"):
+        verdict = Grade(_same(_parsed(answer), _parsed(gold)))
+    else:
+        verdict = _by_kind(answer, gold)
+    return Grade(True, gold, verdict.note, not verdict.note) if verdict.correct else verdict
+
+
+def _same(given: Any, right: Any) -> bool:
+    """A list's entries may come in any order."""
+    if is_absent(given) or is_absent(right):
+        return is_absent(given) and is_absent(right)
+    if isinstance(given, dict) and isinstance(right, dict):
+        return all(_same(given.get(key), right.get(key)) for key in given | right)
+    if isinstance(given, list) and isinstance(right, list):
+        left = list(right)
+        for entry in given:
+            if (place := next((n for n, other in enumerate(left) if _same(entry, other)), None)) is None:
+                return False
+            del left[place]
+        return not left
+    return _by_kind(value_text(given), value_text(right)).correct
+
+
+def _by_kind(answer: str, gold: str) -> Grade:
+    if class_key(answer) == class_key(gold):
+        return Grade(True)
+    if (ours := _time(answer)) and (theirs := _time(gold)):
+        if ours[1] is None or theirs[1] is None:  # "7:30" may be either half of the day
+            return (
+                Grade(False, note="one side does not say am or pm") if ours[0] == theirs[0] else Grade(False)
+            )
+        return Grade(ours == theirs, settled=True)
+    if is_date(gold) and is_date(answer):
+        return same_date(answer, gold)
+    if (given := only_quantity(answer)) and (wanted := only_quantity(gold)):
+        other_unit = given.unit and wanted.unit and given.unit != wanted.unit
+        if given.value == wanted.value and other_unit:
+            return Grade(False, note="the number is right, with another unit")
+        if given.value != wanted.value or not (
+            _CODE.fullmatch(gold) or symbols_differ(answer, gold, is_formula=False)
+        ):
+            return Grade(given.value == wanted.value, settled=True)
+    if not _CODE.fullmatch(gold) and grade(answer, [gold], mode="exact").correct:
+        return Grade(True)
+    own, right = ({word.key for word in words_of(text) if not word.is_function} for text in (answer, gold))
+    if own and own == right and not _CODE.fullmatch(gold):
+        return Grade(False, note="the value has the same words, with others around them or in another order")
+    overlaps = own and right and (own <= right or right <= own)
+    return Grade(False, note="the value is a part of the right one, or holds it" if overlaps else None)
+
+
+def _time(text: str) -> tuple[int, bool | None] | None:
+    """Minutes on a twelve-hour clock, and whether it is after noon, if that is said."""
+    match = _TIME.fullmatch(_NAMED_TIMES.get(text.lower(), text))
+    if not match or not (match["half"] or ":" in text):
+        return None
+    hour, half = int(match["hour"]), match["half"]
+    is_plain = hour > 12 or match["hour"].startswith("0")
+    late = half.lower() == "p" if half else hour > 12 if is_plain else None
+    return hour % 12 * 60 + int(match["minute"] or 0), late
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):  # an override may be any text
+        return text
