@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from confscreen.core.answer_form import ABSENT, Field
+from confscreen.core.json_members import value_text
 from confscreen.grading.classes import class_key
 from confscreen.grading.graders import grade
 from confscreen.grading.numbers.quantities import only_quantity
@@ -12,7 +13,6 @@ from confscreen.grading.protocol import Grade
 from confscreen.grading.symbols import symbols_differ
 from confscreen.grading.text.dates import is_date, same_date
 from confscreen.grading.text.normalising import words_of
-from confscreen.reading.answer.json_object import value_text
 
 _TIME = re.compile(
     r"(?:at )?(?P<hour>[01]?\d|2[0-3])(?:[:.h](?P<minute>[0-5]\d)(?::00)?)? ?(?:(?P<half>[ap])\.? ?m\.?)?\.?",

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from confscreen.core.answer_form import ABSENT, AnswerForm
 from confscreen.core.items import Item
+from confscreen.core.json_members import Member, members, value_text
 from confscreen.grading.classes import class_of, spelt_class
 from confscreen.grading.fields import is_absent
 from confscreen.grading.numbers.quantities import only_quantity
 from confscreen.grading.refusals import is_refusal
-from confscreen.reading.answer.json_object import Member, members, value_text
 from confscreen.reading.result import WITHHELD, Reading, Status
 from confscreen.tables.table import name_key
 

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from confscreen.core.hidden_states import Vector, trail_text
+from confscreen.core.json_members import members
 from confscreen.core.replies import Reply, token_bytes
 from confscreen.core.token_alignment import place_tokens
 from confscreen.inference.llama.decoders import Decoder, LatestState
-from confscreen.reading.answer.json_object import members
 
 
 def with_field_states(decoder: Decoder, state: LatestState) -> Decoder:

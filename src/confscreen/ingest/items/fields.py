@@ -9,13 +9,13 @@ from confscreen.config.items_and_imports import Items
 from confscreen.config.probes import ProbeNeeds
 from confscreen.config.section import suggest
 from confscreen.core.answer_form import ABSENT, Field, Schema, nullable, object_schema
+from confscreen.core.json_members import value_text
 from confscreen.errors import UserError
 from confscreen.grading.classes import class_key, classes_among, is_closed
 from confscreen.grading.fields import has_own_kind, is_absent
 from confscreen.ingest.gold_columns import gold_columns
 from confscreen.ingest.items.named_columns import LABEL_NAMES, SINGLE_GOLD
 from confscreen.ingest.items.prompt_columns import unprinted
-from confscreen.reading.answer.json_object import value_text
 from confscreen.tables.table import Table, as_text, listed, name_key
 
 OBJECT_NAMES = (*SINGLE_GOLD, "answers", *LABEL_NAMES, "labels", "fields")
