@@ -22,7 +22,8 @@ def test_a_format_1_store_still_answers_every_shipped_probe():
     """Also fails if a shipped prompt or the key changes, which would make users pay for replies again."""
     card = ModelCard.read(STORED / "card.json")
     store = ReplyStore(STORED / "replies-1", card.weights)
-    names = set(shipped_probe_names()) - {"multiple_choice", "step_by_step"}  # these came later
+    later = {"multiple_choice", "step_by_step", "classify", "extract"}
+    names = set(shipped_probe_names()) - later
     assert len(names) >= 10
     for name in names:
         conversation = Conversation(Model(path="m.gguf"), card, shipped_probe(name), seed=42)

@@ -97,7 +97,7 @@ def test_an_option_that_looks_like_a_letter_is_named_by_its_own_letter(load):
     ("content", "message"),
     [
         ("id,question,aliases\n", "no items"),
-        ("id,text,aliases\n1,Q?,a\n", "no question column"),
+        ("id,body,aliases\n1,Q?,a\n", "no question column"),
         ("id,question,aliases\n1,Q?,a\n2,R?,\n", "row 3 has no accepted answer"),
         ("id,question,aliases\n1,Q?,a\n1,R?,b\n", "row 3 repeats the id '1' of row 2"),
         ('id,question,aliases\n1,Q?,"a, b"\n', "row 2.*one entry or several"),
