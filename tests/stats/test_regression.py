@@ -63,3 +63,27 @@ def test_a_binary_signals_curve_gives_each_values_accuracy():
     values, correct = np.repeat([0.0, 1.0], 500), np.r_[np.arange(500) < 100, np.arange(500) < 450]
     curve = fit_curve(correct, values, np.arange(1000))
     assert [curve.probability(v) for v in (-5, 0, 1, 5)] == pytest.approx([0.2, 0.2, 0.9, 0.9], abs=0.01)
+
+
+def test_ridge_leaves_out_whole_documents():
+    rng = np.random.default_rng(3)
+    states, document = rng.normal(size=(90, 6)), rng.permutation(np.arange(90) % 37)
+    correct = states[:, 0] + rng.normal(size=90) > 0
+    ridge, x = fit_ridge(states, correct, document), (states - states.mean(0)) / states.std(0)
+    for own in (document == number for number in range(37)):
+        oracle = Ridge(alpha=ridge.penalty).fit(x[~own], correct[~own])
+        assert ridge.left_out[own] == pytest.approx(oracle.predict(x[own]) - correct[~own].mean())
+
+
+def test_class_weights_follow_each_classes_error_rate_and_noise_gets_none():
+    rng = np.random.default_rng(4)
+    classes, inputs = rng.choice(["a", "b", "c"], 3000).tolist(), {"v": rng.normal(size=3000)}
+    rates = {"a": 0.2, "b": 0.5, "c": 0.9}
+    correct = rng.random(3000) < [rates[name] for name in classes]
+    fit, _ = fit_combination(correct, inputs, np.arange(3000), classes=classes)
+    assert fit.probabilities({"v": np.zeros(3)}, None, list(rates)) == pytest.approx(
+        [0.2, 0.5, 0.9], abs=0.03
+    )
+    assert (
+        fit_combination(rng.permutation(correct), inputs, np.arange(3000), classes=classes)[0].classes is None
+    )

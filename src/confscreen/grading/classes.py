@@ -11,6 +11,7 @@ from confscreen.grading.graders import grade
 FEWEST_LABELS = 20
 LABELS_A_CLASS = 3
 MOST_SEEN_ONCE = 0.05  # of the labels. By Good and Turing, that is the chance that the next one is new
+FEW_CLASSES = 12
 LONGEST_CLASS = 200  # characters
 
 _WRAPPING = " \n\t\"'`*“”‘’[]"
@@ -38,8 +39,10 @@ def classes_among(labels: Iterable[str]) -> tuple[str, ...]:
 
 def is_closed(labels: Iterable[str]) -> bool:
     """`labels` has one for each distinct item."""
-    counts: Counter[str] = Counter()
-    for label, count in Counter(labels).items():
+    spellings, counts = Counter(labels), Counter[str]()
+    if 2 * len(spellings) > spellings.total():  # most files end here, before their labels are read
+        return False
+    for label, count in spellings.items():
         counts[class_key(label)] += count
     once = sum(count == 1 for count in counts.values())
     enough = counts.total() >= max(FEWEST_LABELS, LABELS_A_CLASS * len(counts))
@@ -52,32 +55,30 @@ def spelt_class(text: str, classes: tuple[str, ...]) -> str | None:
     return text if text in classes else _by_key(classes).get(class_key(text))
 
 
+@lru_cache(maxsize=16384)
 def class_of(answer: str, classes: tuple[str, ...], question: str = "") -> str | None:
     """The class that an answer is, or plainly states. Holding a class's words is not enough."""
     if whole := spelt_class(answer, classes):
         return whole
-    stated = {name for part in _stated_parts(answer) if (name := spelt_class(part, classes))}
-    if stated:
-        return stated.pop() if len(stated) == 1 else None
-    # The same value in another notation: "five" for 5, "True" for yes, "B) Lyon" for B.
-    alike = grade(answer, classes, question)
-    if not (alike.alias and alike.settled):
-        return None
-    alone = grade(answer, [alike.alias], question)
-    return alike.alias if alone.correct and alone.settled else None
-
-
-def _stated_parts(answer: str) -> Iterator[str]:
-    """The `urgent` of "Urgent. The…", "urgent, since…" and "The class is urgent". Of a list, every entry."""
     sentence = _SENTENCE_END.split(answer.strip(), maxsplit=1)[0]
-    yield sentence
     first, *others = _CLAUSE_END.split(sentence)
-    yield first
-    for statement in (first, sentence):
+    if stated := {name for part in _stated_parts(sentence, first) if (name := spelt_class(part, classes))}:
+        rivals = {spelt_class(re.sub(r"\A(?:or|and) ", "", clause), classes) for clause in others}
+        return stated.pop() if len(stated | rivals - {None}) == 1 else None
+    # The same value in another notation: "five" for 5, "True" for yes, "B) Lyon" for B.
+    likely = (
+        classes if len(classes) <= FEW_CLASSES else filter(None, [grade(answer, classes, question).alias])
+    )
+    alike = [name for name in likely if (own := grade(answer, [name], question)).correct and own.settled]
+    return alike[0] if len(alike) == 1 else None
+
+
+def _stated_parts(sentence: str, first_clause: str) -> Iterator[str]:
+    """The `urgent` of "Urgent. The…", of "urgent, since…" and of "The class is urgent"."""
+    for statement in (sentence, first_clause):
+        yield statement
         if (lead_in := _LEAD_IN.match(statement)) and not _DOUBT.search(lead_in[0]):
             yield statement[lead_in.end() :]
-    if not _DOUBT.search(first):
-        yield from (re.sub(r"\A(?:or|and) ", "", clause) for clause in others)
 
 
 @lru_cache(maxsize=16)

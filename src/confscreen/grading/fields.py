@@ -18,9 +18,10 @@ _TIME = re.compile(
     r"(?:at )?(?P<hour>[01]?\d|2[0-3])(?:[:.h](?P<minute>[0-5]\d)(?::00)?)? ?(?:(?P<half>[ap])\.? ?m\.?)?\.?",
     re.I,
 )
+_HALF = re.compile(r"[ap]\.? ?m\b|noon|mid", re.I)
 _NAMED_TIMES = {"noon": "12 pm", "midday": "12 pm", "midnight": "12 am"}
 _CODE = re.compile(
-    r"\S*[@/_#]\S*|\S*[^\W\d]\S*\d\S*"
+    r"\S*[@/_#]\S*|\S*[^\W\d]\S*\d\S*|0\d+"
 )  # an address or a serial number, where every mark counts
 
 
@@ -32,7 +33,7 @@ def is_absent(value: Any) -> bool:
 
 def has_own_kind(text: str) -> bool:
     """It is a number, a date or a time, of which there are always more."""
-    return bool(only_quantity(text) or is_date(text) or _time(text))
+    return bool(only_quantity(text) or is_date(text) or _time(text) is not None)
 
 
 def by_field(answer: str, gold: str, field: Field) -> Grade:
@@ -40,37 +41,38 @@ def by_field(answer: str, gold: str, field: Field) -> Grade:
     if ABSENT in (answer, gold) or field.classes:
         verdict = Grade(class_key(answer) == class_key(gold), settled=True)
     elif field.schema["type"] in ("array", "object"):
-        verdict = Grade(_same(_parsed(answer), _parsed(gold)))
+        verdict = Grade(same_value(_parsed(answer), _parsed(gold)))
     else:
         verdict = _by_kind(answer, gold)
     return Grade(True, gold, verdict.note, not verdict.note) if verdict.correct else verdict
 
 
-def _same(given: Any, right: Any) -> bool:
+def same_value(given: Any, right: Any) -> bool:
     """A list's entries may come in any order."""
     if is_absent(given) or is_absent(right):
         return is_absent(given) and is_absent(right)
     if isinstance(given, dict) and isinstance(right, dict):
-        return all(_same(given.get(key), right.get(key)) for key in given | right)
+        return all(same_value(given.get(key), right.get(key)) for key in given | right)
     if isinstance(given, list) and isinstance(right, list):
         left = list(right)
         for entry in given:
-            if (place := next((n for n, other in enumerate(left) if _same(entry, other)), None)) is None:
+            if (place := next((n for n, other in enumerate(left) if same_value(entry, other)), None)) is None:
                 return False
             del left[place]
         return not left
+    if isinstance(given, list | dict) or isinstance(right, list | dict):
+        return False
     return _by_kind(value_text(given), value_text(right)).correct
 
 
 def _by_kind(answer: str, gold: str) -> Grade:
     if class_key(answer) == class_key(gold):
         return Grade(True)
-    if (ours := _time(answer)) and (theirs := _time(gold)):
-        if ours[1] is None or theirs[1] is None:  # "7:30" may be either half of the day
-            return (
-                Grade(False, note="one side does not say am or pm") if ours[0] == theirs[0] else Grade(False)
-            )
-        return Grade(ours == theirs, settled=True)
+    if (ours := _time(answer)) is not None and (theirs := _time(gold)) is not None:
+        is_vague = abs(ours - theirs) == 12 * 60 and not all(map(_HALF.search, (answer, gold)))
+        return Grade(
+            ours == theirs, note="one side does not say am or pm" if is_vague else None, settled=not is_vague
+        )
     if is_date(gold) and is_date(answer):
         return same_date(answer, gold)
     if (given := only_quantity(answer)) and (wanted := only_quantity(gold)):
@@ -90,15 +92,15 @@ def _by_kind(answer: str, gold: str) -> Grade:
     return Grade(False, note="the value is a part of the right one, or holds it" if overlaps else None)
 
 
-def _time(text: str) -> tuple[int, bool | None] | None:
-    """Minutes on a twelve-hour clock, and whether it is after noon, if that is said."""
+def _time(text: str) -> int | None:
+    """Minutes from midnight."""
     match = _TIME.fullmatch(_NAMED_TIMES.get(text.lower(), text))
     if not match or not (match["half"] or ":" in text):
         return None
-    hour, half = int(match["hour"]), match["half"]
-    is_plain = hour > 12 or match["hour"].startswith("0")
-    late = half.lower() == "p" if half else hour > 12 if is_plain else None
-    return hour % 12 * 60 + int(match["minute"] or 0), late
+    hour = int(match["hour"])
+    if match["half"]:
+        hour = hour % 12 + (12 if match["half"].lower() == "p" else 0)
+    return 60 * hour + int(match["minute"] or 0)
 
 
 def _parsed(text: str) -> Any:

@@ -19,7 +19,7 @@ _SPELLING = re.compile(r"(?!<-\d)(?:" + "|".join(map(re.escape, sorted(_TYPED, k
 _MARKUP = re.compile(r"</?[a-z]\w*>|\A> (?=[^\W\d])|\*\*|<<[^<>]*=[^<>]*>>")
 # Leaving one of these out changes the meaning: "<5", "C++", "HER2-".
 _NEEDED = re.compile(
-    r"[<>≤≥≠→←↔↑↓¬∪∩⊂⊆⊇∈∉♭±]|(?:(?<=[^\W_])(?:\++|#)|(?<=[A-Z\d])-)(?=[.,;)\]]*(?:\Z| [a-z]{2}))"
+    r"[<>≤≥≠→←↔↑↓¬∪∩⊂⊆⊇∈∉♭±]|(?:(?<=[^\W_])(?:\++|#)|(?<=[A-Z\d])-+)(?=[.,;)\]]*(?:\Z| [a-z]{2}))"
 )
 # These may go unsaid, but no other of their kind may stand in their place.
 _KINDS = tuple(
@@ -33,7 +33,8 @@ def symbols_differ(answer: str, alias: str, *, is_formula: bool) -> bool:
     ours, theirs = _NEEDED.findall(wanted), _NEEDED.findall(given)
     if _letters(given) == _letters(wanted):
         pairs = [(kind.findall(wanted), kind.findall(given)) for kind in _KINDS]
-        return ours != theirs or any(len(a) == len(b) and a != b for a, b in pairs)
+        equations = ("=" in wanted[1:]) != ("=" in given[1:])
+        return ours != theirs or equations or any(len(a) == len(b) and a != b for a, b in pairs)
     if is_formula or not (ours and (theirs or "=" in given)):
         return False
     remaining = iter(theirs)

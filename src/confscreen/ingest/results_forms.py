@@ -1,4 +1,4 @@
-"""A results file whose answers are a closed set of classes, or whose items may have no answer."""
+"""A results file whose gold answers are classes or objects, or say that an item has no answer."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,9 +10,12 @@ import pyarrow as pa
 from confscreen.config.items_and_imports import DEFAULT_GRADING, Import
 from confscreen.core.answer_form import REFUSAL, UNANSWERABLE, AnswerForm
 from confscreen.core.items import Item
+from confscreen.core.json_members import members, value_text
 from confscreen.core.trials import CLASS
 from confscreen.errors import UserError
 from confscreen.grading.classes import class_of, classes_among, is_closed, spelt_class
+from confscreen.grading.fields import same_value
+from confscreen.grading.protocol import Grade
 from confscreen.ingest.answer_forms import in_form, predicted_class, read_bare
 from confscreen.ingest.to_trials import Answers, grade_reading
 from confscreen.reading.result import WITHHELD
@@ -35,6 +38,8 @@ def form_of(parts: Sequence[Part], options: Import, *, has_options: bool) -> Ans
 
 def with_form(own: Columns, read: Answers | None, form: AnswerForm, grading: str) -> Part:
     """With each row's class or refusal. The rules' grades are made anew, and a file's own labels stand."""
+    if read and read.grades is not None and grading == DEFAULT_GRADING and (whole := _as_objects(own, read)):
+        return own, whole
     if form == AnswerForm():
         return own, read
     statuses = _values(own, "status")
@@ -58,6 +63,23 @@ def with_form(own: Columns, read: Answers | None, form: AnswerForm, grading: str
     return {**own, CLASS: named, "status": pa.array(statuses, pa.string())}, read
 
 
+def _as_objects(own: Columns, read: Answers) -> Answers | None:
+    """A row has one confidence, so where its gold answer is a JSON object, every field must be right."""
+    gold = [aliases and aliases[0] for aliases in _values(own, "aliases")]
+    if not any(gold) or not all(text.startswith("{") and members(text) for text in gold if text):
+        return None
+    readings, grades = [], []
+    texts = _values(own, "answer" if "answer" in own else "reply")
+    for reading, text, right, status in zip(read.readings, texts, gold, _values(own, "status"), strict=True):
+        given, wanted = members(text or "", reading.trace_end), members(right or "")
+        answer = {key: given[key].value for key in wanted if key in given}
+        whole = bool(answer) and not (reading.cut_off or status)
+        correct = all(same_value(answer.get(key), wanted[key].value) for key in wanted)
+        readings.append(replace(reading, answer=value_text(answer), note=None) if whole else reading)
+        grades.append(Grade(correct, right if correct else None, settled=correct) if whole else None)
+    return replace(read, readings=readings, grades=grades)
+
+
 def _classes(parts: Sequence[Part], options: Import) -> tuple[str, ...]:
     if isinstance(options.classes, tuple):
         given = {answer for part in parts for answer in _answers(*part) if answer}
@@ -72,7 +94,7 @@ def _classes(parts: Sequence[Part], options: Import) -> tuple[str, ...]:
     labels: Counter[str] = Counter()
     for part in parts:
         labels |= _labels(*part)  # not their sum, since models answer the same items
-    if not is_closed(labels.elements()):
+    if not is_closed(labels.elements()) or any(label.startswith("{") for label in labels):
         return ()
     classes = classes_among(labels.elements())
     return classes if _answers_keep_to(classes, parts) else ()

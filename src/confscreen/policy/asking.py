@@ -24,6 +24,7 @@ from confscreen.inference.engines import backend_for
 from confscreen.inference.prompts.conversation import Conversation
 from confscreen.inference.reply_store import Replies
 from confscreen.ingest.items.fields import gold_values, take_fields
+from confscreen.ingest.items.forms import gold_classes
 from confscreen.ingest.items.named_columns import with_answer, with_question
 from confscreen.ingest.items.rows import in_set, items_in
 from confscreen.ingest.replies.to_trials import Asked, Measurement, measure_item
@@ -72,7 +73,7 @@ def items_to_ask(prompting: Prompting, form: AnswerForm, table: Table) -> list[I
             raise UserError(f"The policy's prompt holds `{column}`. Give it for {table.name}.")
     wanted = dict.fromkeys(prompting.columns, "of the policy")
     items = items_in(table, context or not prompting.hides_context, wanted, labelled=False)
-    items = in_set(items, form, gold)
+    items = in_set(items, form, gold_classes(table, items, form.classes, new=True) if form.classes else gold)
     for index, item in enumerate(items):
         where = table.where(index) if len(items) > 1 else table.name
         if item.context and not prompting.context:

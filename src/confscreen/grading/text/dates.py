@@ -22,7 +22,9 @@ _WRITTEN = (
 )
 _DATE = re.compile(rf"\b(?P<denied>not (?:on |in )?|\d\d?–)?(?P<date>{_WRITTEN})", re.I)
 _ASKS_YEAR = re.compile(r"\b(?:what|which|the|last|first) year\b", re.I)
-_ONLY_A_DATE = re.compile(rf"(?:(?:on|in|by|the|\w+day,?) )*(?:{_WRITTEN})\.?", re.I)
+_ONLY_A_DATE = re.compile(
+    rf"(?:(?:on|in|by|the|(?:\w+day|mon|tues?|wed|thu(?:rs)?|fri|sat|sun)\.?,?) )*(?:{_WRITTEN})\.?", re.I
+)
 
 
 @lru_cache(maxsize=16384)

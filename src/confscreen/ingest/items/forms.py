@@ -41,18 +41,22 @@ def find_classes(table: Table, items: Sequence[Item], source: Items, needs: Prob
     return () if all(map(only_quantity, classes)) else classes
 
 
-def gold_classes(table: Table, items: Sequence[Item], classes: tuple[str, ...]) -> list[tuple[str, ...]]:
-    """Each item's gold answers in the classes' own spelling. Numbers count the listed classes from 0."""
+def gold_classes(
+    table: Table, items: Sequence[Item], classes: tuple[str, ...], *, new: bool = False
+) -> list[tuple[str, ...]]:
+    """Each item's gold answers in the classes' own spelling. Numbers count the listed classes from 0.
+
+    `new` items, which a policy is asked, may lack the first class, or have a gold answer that is none.
+    """
     labels = {alias for item in items for alias in item.aliases} - {UNANSWERABLE}
     named = {label: spelt_class(label, classes) for label in labels}
     places = {str(place): name for place, name in enumerate(classes)}
-    if "0" in labels and labels <= places.keys() and not any(named.values()):
+    if (new or "0" in labels) and labels <= places.keys() and not any(named.values()):
         named |= places
-    named[UNANSWERABLE] = UNANSWERABLE
-    for index, item in enumerate(items):
-        for stray in (alias for alias in item.aliases if not named[alias]):
+    for index, item in enumerate(() if new else items):
+        for stray in (alias for alias in item.aliases if alias in labels and not named[alias]):
             raise UserError(
                 f"{table.where(index)}: {stray[:60]!r} is none of the classes ({listed(classes)}). "
                 "Correct it, or add it to `classes`."
             )
-    return [tuple(dict.fromkeys(str(named[alias]) for alias in item.aliases)) for item in items]
+    return [tuple(dict.fromkeys(named.get(alias) or alias for alias in item.aliases)) for item in items]
