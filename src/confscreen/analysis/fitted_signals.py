@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 LEAST_ITEMS = 50  # on each side
 LEAST_OF_EACH = 10  # right and wrong, among the choosing items
+LEAST_GAIN = 0.01  # in coverage, for a second signal to be worth having
 TEST_LEVEL = 0.015  # about that of one test of a threshold
 NO_GAIN = (
     f"There is no `{COMBINED}`: the predicted class adds too little to pay for the items that fitting would "
@@ -171,15 +172,11 @@ def _combine(trials: Trials, rows: Bools, question: Ints) -> tuple[Combination, 
 
 def _pays_for_split(trials: Trials, values: Floats, choosing: Bools) -> bool:
     """By the choosing rows, whether the others would certify more by `values` than all by the signal."""
-    growth = len(choosing) / np.count_nonzero(choosing)
-    fitted, plain = (
-        likely_answers(rows.part(choosing).answered, certifying, RISKS, TEST_LEVEL)
-        for rows, certifying in (
-            (rows_of(trials, values), growth - 1),
-            (deployed_rows(trials, trials.cell.signals[0]), growth),
-        )
-    )
-    return fitted > plain
+    growth, combined = len(choosing) / np.count_nonzero(choosing), rows_of(trials, values).part(choosing)
+    plain = deployed_rows(trials, trials.cell.signals[0]).part(choosing)
+    gain = likely_answers(combined.answered, growth - 1, RISKS, TEST_LEVEL)
+    gain -= likely_answers(plain.answered, growth, RISKS, TEST_LEVEL)
+    return gain > LEAST_GAIN * plain.n
 
 
 def _better_variant(trials: Trials, head: Signal, rows: Bools) -> Signal | None:
