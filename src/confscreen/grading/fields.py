@@ -8,7 +8,7 @@ from confscreen.core.answer_form import ABSENT, Field
 from confscreen.core.json_members import value_text
 from confscreen.grading.classes import class_key
 from confscreen.grading.graders import grade
-from confscreen.grading.numbers.quantities import only_quantity
+from confscreen.grading.numbers.quantities import Quantity, only_quantity
 from confscreen.grading.protocol import Grade
 from confscreen.grading.symbols import symbols_differ
 from confscreen.grading.text.dates import is_date, same_date
@@ -18,6 +18,7 @@ _TIME = re.compile(
     r"(?:at )?(?P<hour>[01]?\d|2[0-3])(?:[:.h](?P<minute>[0-5]\d)(?::00)?)? ?(?:(?P<half>[ap])\.? ?m\.?)?\.?",
     re.I,
 )
+_GROUPED = re.compile(r"(?<![\d.,])\d{1,3}(?:[. ']\d{3})+(?=,\d\d?(?!\d))")
 _HALF = re.compile(r"[ap]\.? ?m\b|noon|mid", re.I)
 _NAMED_TIMES = {"noon": "12 pm", "midday": "12 pm", "midnight": "12 am"}
 _CODE = re.compile(
@@ -27,13 +28,19 @@ _CODE = re.compile(
 
 def is_absent(value: Any) -> bool:
     if isinstance(value, str):
-        return value.strip() in ("", ABSENT)
+        return value.strip().lower() in ("", ABSENT, "n/a")
     return value is None or value != value or value in ([], {})
+
+
+def amount(text: str) -> Quantity | None:
+    """Also as much of Europe writes it: 1.234,50 €."""
+    text = re.sub(r"\A([\d., ']+?) ?([$€£¥₹])\Z", r"\2\1", text)
+    return only_quantity(_GROUPED.sub(lambda number: re.sub(r"[. ']", "", number[0]), text))
 
 
 def has_own_kind(text: str) -> bool:
     """It is a number, a date or a time, of which there are always more."""
-    return bool(only_quantity(text) or is_date(text) or _time(text) is not None)
+    return bool(amount(text) or is_date(text) or _time(text) is not None)
 
 
 def by_field(answer: str, gold: str, field: Field) -> Grade:
@@ -75,7 +82,7 @@ def _by_kind(answer: str, gold: str) -> Grade:
         )
     if is_date(gold) and is_date(answer):
         return same_date(answer, gold)
-    if (given := only_quantity(answer)) and (wanted := only_quantity(gold)):
+    if (given := amount(answer)) and (wanted := amount(gold)):
         other_unit = given.unit and wanted.unit and given.unit != wanted.unit
         if given.value == wanted.value and other_unit:
             return Grade(False, note="the number is right, with another unit")

@@ -6,8 +6,7 @@ from confscreen.core.answer_form import ABSENT, AnswerForm
 from confscreen.core.items import Item
 from confscreen.core.json_members import Member, members, value_text
 from confscreen.grading.classes import class_of, spelt_class
-from confscreen.grading.fields import is_absent
-from confscreen.grading.numbers.quantities import only_quantity
+from confscreen.grading.fields import amount, is_absent
 from confscreen.grading.refusals import is_refusal
 from confscreen.reading.result import WITHHELD, Reading, Status
 from confscreen.tables.table import name_key
@@ -39,7 +38,7 @@ def _of_field(reading: Reading, found: dict[str, Member], item: Item) -> Reading
         "array": isinstance(member.value, list),
         "object": isinstance(member.value, dict),
         "boolean": answer in ("true", "false"),
-        "number": type(member.value) is int or only_quantity(answer) is not None,
+        "number": amount(answer) is not None,
         "string": not isinstance(member.value, list | dict),
     }
     if answer == ABSENT or fits[kind]:

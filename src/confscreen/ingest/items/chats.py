@@ -61,7 +61,7 @@ def _role(message: dict[str, Any]) -> Any:
 
 
 def _turn(message: Any, where: str) -> ChatTurn:
-    role = ROLES.get(str(_role(message)).lower()) if isinstance(message, dict) else None
+    role = ROLES.get(str(_role(message)).strip().lower()) if isinstance(message, dict) else None
     if role is None or message.get("tool_calls"):
         raise UserError(
             f"{where} is no plain turn of the system, user or assistant. Write it as one, in text."

@@ -27,6 +27,8 @@ Values = dict[str, list[Any]]  # by field, for each row
 
 def gold_fields(table: Table, source: Items, needs: ProbeNeeds) -> tuple[Table, Values]:
     """The table without its gold answers, and their values. Where they are no objects, there are none."""
+    if not table:
+        return table, {}
     asking = None if table.matches("fields") else needs.placeholders.get("fields")
     rest, values = take_fields(table, source.answer, source.fields)
     if not (source.fields or asking):
