@@ -36,7 +36,7 @@ class Confusion:
 
 @dataclass(frozen=True)
 class ErrorsByAnswer:
-    tallies: list[Tally]  # the most errors first
+    tallies: list[Tally]  # the failing first, then by the answers that are passed on
     confusions: list[Confusion]
     never_given: list[str]
 
@@ -65,7 +65,7 @@ def errors_by_answer(result: SignalResult, rule: Abstention | None) -> ErrorsByA
     commonest = sorted(confusions.items(), key=lambda pair: (-pair[1], pair[0]))[:MOST_CONFUSIONS]
     given = set(names)
     return ErrorsByAnswer(
-        sorted(tallies, key=lambda tally: (not tally.fails, -tally.wrong, tally.name or "")),
+        sorted(tallies, key=lambda tally: (not tally.fails, -tally.passed, -tally.wrong, tally.name or "")),
         [Confusion(*pair, count) for pair, count in commonest],
         [name for name in trials.cell.form.classes if name not in given],
     )
