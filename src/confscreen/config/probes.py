@@ -1,7 +1,7 @@
 """Probes: how a question is put and how confidence is asked for. They are data, in YAML."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import yaml
@@ -9,6 +9,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from confscreen.config.bundled_files import RESOURCES
 from confscreen.config.section import Section, suggest
+from confscreen.core.answer_form import AnswerForm
 from confscreen.core.placeholders import placeholder_key, placeholders
 from confscreen.core.scales import BINARY_LABELS, CLASSES, Scale
 
@@ -35,6 +36,13 @@ class Samples(Section):
     temperature: PositiveFloat = 1.0
 
 
+class Example(Section):
+    """A turn and its reply, which the model is shown before each item. Both are sent as they are written."""
+
+    user: str = Field(min_length=1)
+    assistant: str = Field(min_length=1)
+
+
 class Probe(Section):
     """One way to put a question and get confidence signals back."""
 
@@ -44,6 +52,8 @@ class Probe(Section):
     """The system prompt."""
     user: str = "{question}"
     """The first user turn. `{question}` stands for the question and its options, `{name}` for any column."""
+    examples: tuple[Example, ...] = ()
+    """Turns that show the model how to reply."""
     scale: Scale = Scale.PERCENT
     """The scale of the stated confidence; `none` where none is asked for."""
     max_tokens: PositiveInt | None = None
@@ -52,6 +62,12 @@ class Probe(Section):
     """Tokens that a reply may need. It raises the model's default limit, and never its own `max_tokens`."""
     weigh_options: bool = False
     """The answer is the likeliest of the options' letters, and its probability is a signal."""
+    constrain: bool = False
+    """Hold the reply to the items' classes, or to a JSON object of their fields."""
+    answer_key: str | None = None
+    """The key that holds the answer, where the reply is a JSON object."""
+    refusal: str | None = Field(default=None, pattern=r"\S")
+    """The reply to an item that cannot be answered. By default `unanswerable`, where a set has such items."""
     rating: Rating | None = None
     samples: Samples | None = None
     needs_logprobs: bool = False
@@ -77,6 +93,11 @@ class Probe(Section):
                 "`weigh_options` gives one letter, so it takes no `samples`, and needs `scale: none` "
                 "unless there is a `rating` turn"
             )
+        if self.constrain and (self.weigh_options or (self.scale is not Scale.NONE and not self.rating)):
+            raise ValueError(
+                "`constrain` leaves room for the answer alone, so it takes no `weigh_options`, and needs "
+                "`scale: none` unless there is a `rating` turn"
+            )
         if self.rating and self.scale is Scale.NONE:
             raise ValueError("a `rating` turn needs a `scale` other than none")
         if self.rating and self.rating.choices is not None:
@@ -88,6 +109,11 @@ class Probe(Section):
             if not all(choice.strip() for choice in self.rating.choices):
                 raise ValueError("`rating.choices` may not hold an empty rating")
         return self
+
+    def form_for(self, form: AnswerForm) -> AnswerForm:
+        """That of a set's answers, under this probe."""
+        refusal = None if self.weigh_options or form.fields else self.refusal or form.refusal
+        return form if refusal == form.refusal else replace(form, refusal=refusal)
 
     @property
     def replies_per_item(self) -> int:
@@ -112,6 +138,8 @@ class ProbeNeeds:
 
     placeholders: dict[str, str]
     options: str | None
+    form: str | None = None  # classes or fields, to hold the reply to
+    prose: str | None = None  # it asks for no JSON, and so for no fields
 
     @classmethod
     def of(cls, probes: Mapping[str, Probe]) -> Self:
@@ -120,7 +148,11 @@ class ProbeNeeds:
             for turn in (probe.system, probe.user, probe.rating and probe.rating.user):
                 wanted = dict.fromkeys(placeholders(turn or ""), name) | wanted
         wanted.pop("question", None)
-        return cls(wanted, next((name for name, probe in probes.items() if probe.weigh_options), None))
+        weighing = (name for name, probe in probes.items() if probe.weigh_options)
+        holding = (name for name, probe in probes.items() if probe.constrain)
+        texts = {name: f"{p.system} {p.user}".lower() for name, p in probes.items() if not p.constrain}
+        prose = (name for name, text in texts.items() if "json" not in text and "{fields}" not in text)
+        return cls(wanted, next(weighing, None), next(holding, None), next(prose, None))
 
 
 def shipped_probe_names() -> list[str]:

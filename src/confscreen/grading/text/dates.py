@@ -22,7 +22,9 @@ _WRITTEN = (
 )
 _DATE = re.compile(rf"\b(?P<denied>not (?:on |in )?|\d\d?–)?(?P<date>{_WRITTEN})", re.I)
 _ASKS_YEAR = re.compile(r"\b(?:what|which|the|last|first) year\b", re.I)
-_ONLY_A_DATE = re.compile(rf"(?:(?:on|in|by|the|\w+day,?) )*(?:{_WRITTEN})\.?", re.I)
+_ONLY_A_DATE = re.compile(
+    rf"(?:(?:on|in|by|the|(?:\w+day|mon|tues?|wed|thu(?:rs)?|fri|sat|sun)\.?,?) )*(?:{_WRITTEN})\.?", re.I
+)
 
 
 @lru_cache(maxsize=16384)
@@ -62,6 +64,16 @@ def by_date(answer: str, alias: str, question: str) -> Grade:
         enough = alone and "when" in asked and not (given or required[2] or "month" in asked)
         return Grade(enough, alias if enough else None, "only the year matched")
     return Grade(False, settled=bool(given or years))
+
+
+def same_date(first: str, second: str) -> Grade:
+    """Of two texts that are dates. Neither may leave out a part that the other has."""
+    ours, theirs = _dates(first)[0], _dates(second)[0]
+    if len(ours) == len(theirs):  # two dates such as 3/4/2020 are written in one order
+        return Grade(ours[0] == theirs[0], settled=True)
+    if set(ours) & set(theirs):
+        return Grade(True, note="the day and the month could be read either way")
+    return Grade(False, settled=True)
 
 
 def _dates(text: str) -> list[tuple[Date, ...]]:

@@ -140,9 +140,11 @@ def export(
             count += 1
             engines[digest(reply.engine)] = reply.engine
         if not first.states and (again := store.get(retracing(conversation.first(item), first))):
-            first = replace(first, entropies=again.entropies, states=again.states)
+            first = replace(
+                first, entropies=again.entropies, states=again.states, field_states=again.field_states
+            )
         if conversation.model.states == "none":
-            first = replace(first, states=None)
+            first = replace(first, states=None, field_states=None)
         in_all.intersection_update(first.extras)
         return replace(replies, first=first)
 
@@ -150,6 +152,8 @@ def export(
     generated, seconds = sum(t.generated for t in tallies), sum(t.seconds for t in tallies)
     tokens = sum(t.prompt_tokens + t.reply_tokens for t in tallies)
     example = conversation.first(stand_in(items))
+    if example.decoding.classes and not example.decoding.held_after_trace:
+        in_all.add(Content.CLASS_PROBABILITIES)
     return Account(
         generated=generated,
         reused=max(0, count - generated + sum(t.for_others for t in tallies)),

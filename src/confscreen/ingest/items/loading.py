@@ -6,32 +6,45 @@ from pathlib import Path
 from confscreen.config.benchmarks import BENCHMARKS
 from confscreen.config.items_and_imports import Items
 from confscreen.config.probes import ProbeNeeds
+from confscreen.core.answer_form import REFUSAL, UNANSWERABLE, AnswerForm
 from confscreen.core.items import Item
 from confscreen.errors import UserError
-from confscreen.ingest.gold_columns import ALIAS_NAMES, GOLD_NAMES, OPTION_NAMES, QUESTION_NAMES
+from confscreen.ingest.gold_columns import ALIAS_NAMES, GOLD_NAMES, OPTION_NAMES, QUESTION_NAMES, gold_columns
 from confscreen.ingest.items.benchmarks import (
     benchmark_path,
     headerless_mmlu,
     repeats_questions,
     with_metadata,
 )
-from confscreen.ingest.items.rows import ID_NAMES, items_in, with_unique_ids
+from confscreen.ingest.items.chats import with_last_turns_as_answers
+from confscreen.ingest.items.fields import describe, gold_fields, gold_values
+from confscreen.ingest.items.forms import find_classes, gold_classes
+from confscreen.ingest.items.named_columns import (
+    LABEL_NAMES,
+    SINGLE_GOLD,
+    TEXT_NAMES,
+    with_answer,
+    with_question,
+)
+from confscreen.ingest.items.rows import ID_NAMES, in_set, items_in, with_unique_ids
 from confscreen.ingest.items.sampling import distinct, nested_draw, paper_draw, with_copies
 from confscreen.tables.formats import read_table
 
-HEADER_NAMES = (*ID_NAMES, *QUESTION_NAMES, *ALIAS_NAMES, *GOLD_NAMES, *OPTION_NAMES)
+HEADER_NAMES = (
+    *ID_NAMES,
+    *QUESTION_NAMES,
+    *ALIAS_NAMES,
+    *GOLD_NAMES,
+    *OPTION_NAMES,
+    *TEXT_NAMES,
+    *LABEL_NAMES,
+)
 
 
 def study_items(source: Items, seed: int, needs: ProbeNeeds, *, offline: bool = False) -> list[Item]:
     """A set's items, once it is clear that its probes can ask them."""
-    items = load_items(
-        source.path or benchmark_path(BENCHMARKS[str(source.hub)], offline=offline),
-        n=source.n,
-        seed=seed,
-        draw=source.draw,
-        context=source.context,
-        placeholders=needs.placeholders,
-    )
+    path = source.path or benchmark_path(BENCHMARKS[str(source.hub)], offline=offline)
+    items = _drawn(path, source, seed, needs)
     if needs.options and (open_question := next((item for item in items if not item.options), None)):
         raise UserError(
             f"The probe {needs.options} weighs each item's options, but item '{open_question.id}' of "
@@ -54,9 +67,29 @@ def load_items(
         raise UserError(f"There is no draw {draw!r}. Use nested or paper.")
     if n is not None and n < 1:
         raise UserError(f"n is {n}. Ask for at least one item, or leave n out to take them all.")
-    table = headerless_mmlu(path) or with_metadata(read_table(path, HEADER_NAMES))
-    items = items_in(table, context, placeholders or {})
-    if draw == "paper":
+    source = Items.model_validate({"path": str(path), "n": n, "draw": draw, "context": context})
+    return _drawn(path, source, seed, ProbeNeeds(dict(placeholders or {}), None))
+
+
+def _drawn(path: Path | str, source: Items, seed: int, needs: ProbeNeeds) -> list[Item]:
+    named = list(filter(None, (source.question, source.answer)))
+    table = headerless_mmlu(path) or with_metadata(read_table(path, (*HEADER_NAMES, *named)))
+    table = with_question(table, source.question, [*needs.placeholders, *named, *source.fields])
+    if not (source.answer or gold_columns(table, SINGLE_GOLD) or table.matches(*LABEL_NAMES)):
+        table = with_last_turns_as_answers(table)
+    table, values = gold_fields(table, source, needs)
+    if values:
+        items = items_in(table, source.context, needs.placeholders, labelled=False)
+        form = AnswerForm(fields=describe(values))
+        gold: list[tuple[str, ...]] | None = gold_values(values)
+    else:
+        table = with_answer(table, source.answer, needs.placeholders)
+        items = items_in(table, source.context, needs.placeholders)
+        refusal = REFUSAL if any(UNANSWERABLE in item.aliases for item in items) else None
+        form = AnswerForm(find_classes(table, items, source, needs), refusal)
+        gold = gold_classes(table, items, form.classes) if form.classes else None
+    items, n = in_set(items, form, gold), source.n
+    if source.draw == "paper":
         return paper_draw(table.name, items, n, seed)
     items = distinct(items) if repeats_questions(table) else with_copies(with_unique_ids(table, items), items)
     return items if n is None else nested_draw(table.name, items, n, seed)
