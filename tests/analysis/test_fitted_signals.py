@@ -152,7 +152,9 @@ def test_a_group_with_no_held_out_item_has_nothing_to_screen(study):
 def test_a_calibration_rises_with_sureness_in_either_direction(study):
     trials = study[2]
     signals = {signal.name: signal for signal in trials.cell.signals}
-    rising, falling = (calibrate(trials, signals[name]) for name in ("first_logprob", "entropy"))
+    rising, falling = (
+        calibrate(trials, signals[name], trials.numbers("correct")) for name in ("first_logprob", "entropy")
+    )
     assert rising.probability(-5) < 0.2 and rising.probability(-0.1) > 0.6
     assert falling.probability(0.5) > falling.probability(20)
 

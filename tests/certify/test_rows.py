@@ -30,7 +30,7 @@ def test_passages_widen_the_test_as_a_cluster_robust_variance_does(spread):
 
 def test_a_blank_label_is_wrong_unless_the_labels_are_a_random_sample():
     rows = Rows(np.array([1, 1, 1, np.nan]), np.array([1, 0, np.nan, np.nan]))
-    counted, sampled = rows.at(1)[0], replace(rows, labelled_at_random=True).at(1)[0]
+    counted, sampled = rows.at(1)[0], replace(rows, sampled=~np.isnan(rows.correct)).at(1)[0]
     assert [(s.rows, s.tested, s.wrong, s.blank) for s in (counted, sampled)] == [(3, 3, 2, 1), (3, 2, 1, 0)]
 
 

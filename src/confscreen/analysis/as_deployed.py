@@ -51,8 +51,9 @@ def deployed_rows(trials: Trials, signal: Signal) -> Rows:
 def rows_of(trials: Trials, sureness: Floats) -> Rows:
     clusters, has_copies = clusters_of(trials), trials.table[COPIES].null_count < len(trials.table)
     copies = np.nan_to_num(trials.numbers(COPIES), nan=1) if has_copies else None
-    random = trials.cell.labelled_at_random
-    return Rows(sureness, deployed_labels(trials), copies, clusters.item, clusters.passage, random)
+    labels = deployed_labels(trials)
+    sampled = ~np.isnan(labels) if trials.cell.labelled_at_random else None
+    return Rows(sureness, labels, copies, clusters.item, clusters.passage, sampled)
 
 
 def basis_of(trials: Trials, look: int) -> Basis:

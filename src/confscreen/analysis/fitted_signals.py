@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from confscreen.analysis.as_deployed import deployed_labels, deployed_rows, deployed_values, rows_of
+from confscreen.analysis.as_deployed import deployed_rows, deployed_values, rows_of
 from confscreen.certify.forecast import likely_answers
 from confscreen.certify.split import choosing_keys, choosing_share
 from confscreen.certify.thresholds import RISKS
@@ -121,9 +121,9 @@ def combined_for(combination: Combination, measurement: "Measurement") -> float 
     return float(combination.probabilities(inputs, states, [measurement.answer_class])[0])
 
 
-def calibrate(trials: Trials, signal: Signal) -> Curve | None:
+def calibrate(trials: Trials, signal: Signal, correct: Floats) -> Curve | None:
     """From the values of the signal's column to a probability. None if no labelled trial has such a value."""
-    values, correct = deployed_values(trials, signal.column), deployed_labels(trials)
+    values = deployed_values(trials, signal.column)
     if not (rows := ~np.isnan(values) & ~np.isnan(correct)).any():
         return None
     return fit_curve(correct[rows] == 1, values[rows], _numbered(np.array(question_keys(trials))[rows]))

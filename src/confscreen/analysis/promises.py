@@ -6,11 +6,14 @@ from itertools import compress
 
 import numpy as np
 
-from confscreen.analysis.as_deployed import basis_of, deployed_labels, deployed_rows
-from confscreen.analysis.choosing.best_signal import chosen_rows, rival_sets
+from confscreen.analysis.as_deployed import basis_of, deployed_labels
+from confscreen.analysis.choosing.best_signal import chosen_rows, rival_sets, system_name
 from confscreen.analysis.look_record import STUDY_RECORD, Fit, Look, LookRecord
 from confscreen.analysis.observations import wording_of
 from confscreen.analysis.results import SignalResult, load_cells, signal_key
+from confscreen.analysis.review import review_of, sheets_of
+from confscreen.analysis.weak_groups import least_sureness
+from confscreen.certify.promise import PEOPLE, Menu, differing_sentence
 from confscreen.certify.split import KEY_LENGTH
 from confscreen.certify.thresholds import certify, is_a_look
 from confscreen.config.settings import Settings
@@ -18,6 +21,8 @@ from confscreen.core.cells import Cell
 from confscreen.core.clusters import question_keys, split_keys
 from confscreen.core.replies import digest
 from confscreen.core.trials import CHOOSING, COPIES
+from confscreen.errors import UserError
+from confscreen.ingest.review_sheets import read_sheets
 from confscreen.stats.counts import Bools
 from confscreen.stats.terms import Verdict
 
@@ -38,8 +43,11 @@ def with_thresholds(
     def name_of(cell: Cell) -> str:
         return ", ".join([set_of(cell), *cell.group.values()])
 
+    results = _with_reviews(results, settings)
     looks = _looks(results, settings, record, name_of) if record else {}
-    picks = (chosen_rows(rivals, settings) for rivals in rival_sets(results) if len(rivals) > 1)
+    sets = rival_sets(results)
+    rivals_of = {id(result.all_trials): rivals for rivals in sets for result in rivals}
+    picks = (chosen_rows(rivals, settings) for rivals in sets if len(rivals) > 1)
     chosen = {signal_key(best): rows for best, rows in picks}
 
     def certified(result: SignalResult) -> SignalResult:
@@ -48,19 +56,64 @@ def with_thresholds(
         result = replace(result, chosen=choosing is not None)
         if choosing is None and signal.held_out:
             choosing = trials.numbers(CHOOSING) == 1
+        if result.review and choosing is None and len(rivals_of.get(id(trials), ())) > 1:
+            raise UserError(
+                f"The sheets were drawn for {system_name(result)}, which is no longer the best signal. "
+                "Give the results that they were drawn from, with the same options."
+            )
+        basis = basis_of(trials, looks.get(name_of(result.cell), 1))
+        if result.review:
+            basis = replace(basis, labels=PEOPLE, look=looks.get(f"{name_of(result.cell)}, reviewed", 1))
         stopped = result.screen.verdict is Verdict.STOP
         menu = certify(
-            deployed_rows(trials, signal),
+            result.rows,
             choosing,
             risk=settings.risk,
             delta=settings.delta,
-            basis=basis_of(trials, looks.get(name_of(result.cell), 1)),
+            basis=basis,
             stopped=stopped,
             wording=wording_of(signal),
         )
+        if result.review:
+            menu = _with_differences(menu, result)
         return replace(result, menu=menu if menu.offers or not stopped else None, choosing=choosing)
 
     return list(map(certified, results))
+
+
+def _with_reviews(results: Sequence[SignalResult], settings: Settings) -> list[SignalResult]:
+    sheets, reviewed = read_sheets(settings.reviewed), []
+    alone, used = len({id(result.all_trials) for result in results}) == 1, set()
+    for result in results:
+        own = [s for s in sheets_of(result.cell, sheets, alone=alone) if s.system[2] == result.signal.name]
+        own = [sheet for sheet in own if sheet.ticket.among != "answered"]
+        used |= {sheet.name for sheet in own}
+        review = review_of(result.all_trials, result.rows.sureness, own) if own else None
+        reviewed.append(replace(result, review=review) if own else result)
+    for sheet in (sheet for sheet in sheets if sheet.name not in used):
+        if sheet.ticket.among == "answered":
+            raise UserError(f"{sheet.name} was drawn to check a policy. Give it to `confscreen check`.")
+        raise UserError(
+            f"{sheet.name} is for {' / '.join(sheet.system)}, which these results lack. "
+            "Give the results that it was drawn from, with the same options."
+        )
+    return reviewed
+
+
+def _with_differences(menu: Menu, result: SignalResult) -> Menu:
+    """How often people's labels and the others differ, among the answers that have both."""
+    rows, others = result.rows, deployed_labels(result.all_trials)
+    if menu.asked.threshold is None or result.cell.first_labels:
+        return menu
+    both = (rows.sureness >= least_sureness(result.signal, menu.asked)) & ~np.isnan(rows.correct + others)
+    if not both.any():
+        return menu
+    share = float(np.mean(rows.correct[both] != others[both]))
+    reason = f"{menu.reason} {differing_sentence(share)}"
+    asked = replace(menu.asked, labels_differ=share, reason=reason)
+    return replace(
+        menu, asked=asked, reason=reason, offers=tuple(asked if o is menu.asked else o for o in menu.offers)
+    )
 
 
 def _looks(
@@ -71,7 +124,7 @@ def _looks(
     for trials in {id(result.all_trials): result.all_trials for result in results}.values():
         cell, rows = trials.cell, np.nan_to_num(trials.numbers(COPIES), nan=1)
         size = round(rows[cell.was_asked | ~np.isnan(deployed_labels(trials))].sum())
-        if is_a_look(size, settings.risk, settings.delta):
+        if is_a_look(size, settings.risk, settings.delta) and not cell.first_labels:
             look = looks.setdefault(name_of(cell), Look(0, []))
             look.size = max(look.size, size)
             # A file's ids may be mere row numbers, so its values tell whether these are the same rows.
@@ -80,6 +133,12 @@ def _looks(
         if trials.table[CHOOSING].null_count == 0:
             sizes.add(len(trials.table))
             keys |= {key[:KEY_LENGTH] for key in compress(split_keys(trials), trials.numbers(CHOOSING) == 1)}
+    for result in results:
+        if result.review and (sampled := result.rows.sampled) is not None and sampled.any():
+            ids = compress(result.all_trials.table["item_id"].to_pylist(), sampled)
+            look = looks.setdefault(f"{name_of(result.cell)}, reviewed", Look(0, []))
+            look.size = max(look.size, int(sampled.sum()))
+            look.marks.append(digest(sorted(ids))[:16])
     return record.enter(looks, Fit(settings.seed, sorted(sizes), " ".join(sorted(keys))))
 
 

@@ -6,10 +6,13 @@ from math import nan
 from pathlib import Path
 from typing import Any
 
+from confscreen.analysis.as_deployed import deployed_rows
 from confscreen.analysis.cell_statistics import Gated, bootstrap_cell, gate_cell, screen_cell, split_cell
 from confscreen.analysis.doubtful_grades import Regrading, regrade_cell
 from confscreen.analysis.fitted_signals import CellFit, fit_cell
+from confscreen.analysis.review import Review
 from confscreen.certify.promise import Abstention, Menu
+from confscreen.certify.rows import Rows
 from confscreen.config.settings import Settings
 from confscreen.core.cells import Cell, Signal
 from confscreen.core.json_and_csv import read_record
@@ -35,6 +38,13 @@ class SignalResult:
     menu: Menu | None = None  # from `with_thresholds`; None after a `stop`, unless all may be answered
     choosing: Bools | None = None  # which of `all_trials` fitted or chose the signal, and so did not certify
     chosen: bool = False  # for the policy, among rivals
+    review: Review | None = None  # people's labels, which then alone certify
+
+    @property
+    def rows(self) -> Rows:
+        """All of them, as a policy on this signal would meet them."""
+        rows = deployed_rows(self.all_trials, self.signal)
+        return self.review.applied_to(rows) if self.review else rows
 
     @property
     def abstention(self) -> Abstention | None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from confscreen.analysis.as_deployed import deployed_rows
 from confscreen.analysis.observations import wording_of
 from confscreen.analysis.results import SignalResult
 from confscreen.certify.promise import Abstention
@@ -37,8 +36,8 @@ def failing_groups(result: SignalResult, rule: Abstention | None) -> tuple[WeakG
     families = [family for family in (_domains(result.all_trials), _classes(result.all_trials)) if family]
     if not families:
         return ()
-    rows, limit = deployed_rows(result.all_trials, result.signal), least_sureness(result.signal, rule)
-    rows = replace(rows, sureness=np.where(rows.sureness >= limit, 1, np.nan))
+    rows, limit = result.rows, least_sureness(result.signal, rule)
+    rows = replace(rows, sureness=np.where(rows.sureness >= limit, 1, np.nan), floor=-np.inf)
     failing = [group for family in families for group in _failing(rows, family, rule)]
     return tuple(sorted(failing, key=lambda group: -group.error))
 

@@ -147,8 +147,16 @@ def abstention(
     clusters = find_clusters(observed.item, names)
     widest = observed if clusters.passage is None else replace(observed, item=clusters.passage)
     screened = _screened(widest, _settings(protocol, n_resamples=1, cut=cut))
+    labelled = ~np.isnan(observed.graded)
     stopped = screened.verdict is Verdict.STOP
-    rows = Rows(observed.sureness, observed.graded, None, clusters.item, clusters.passage, random)
+    rows = Rows(
+        observed.sureness,
+        observed.graded,
+        None,
+        clusters.item,
+        clusters.passage,
+        labelled if random else None,
+    )
     basis, wording = Basis(passages=clusters.too_few_passages), wording_of(observed.signal)
     rule = certify(
         rows, risk=float(risk), delta=float(delta), basis=basis, stopped=stopped, wording=wording

@@ -7,6 +7,8 @@ UNLABELLED = (
     "answers have no label, and count as wrong. Label them or, if the labelled rows are a random sample, "
     "give --unlabelled random."
 )
+PASSED_OVER = "rows of the sheets were passed over, and count as wrong. Label them."
+PEOPLE = "people's labels"
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,14 @@ def promise_sentence(risk: float, delta: float, basis: Basis | None) -> str:
         )
         traffic = f"on questions from {own} alone"
     return f"{sentence}, {traffic}, by {basis.labels}"
+
+
+def blank_sentence(blank: float, basis: Basis) -> str:
+    return f"{blank:,.0f} {PASSED_OVER if basis.labels == PEOPLE else UNLABELLED}" if blank else ""
+
+
+def differing_sentence(share: float) -> str:
+    return f"People and the other labels disagree on {share:.1%} of the reviewed answers that it gives."
 
 
 def look_sentence(basis: Basis) -> str:
@@ -63,6 +73,7 @@ class Abstention:
     lower_is_surer: bool = False
     label: str = ""  # the threshold as a short decimal that answers the same rows
     answers_all: bool = False  # that have a value
+    labels_differ: float = nan  # the share of reviewed answers on which people and the other labels disagree
     n_clusters: int = 0  # among the `n` rows
     n_unlabelled: int = 0  # answers that count as wrong; of all answers, where there is no threshold
     basis: Basis = field(default_factory=Basis)

@@ -50,7 +50,11 @@ class Rows:
     copies: Floats | None = None  # how many rows of traffic each trial stands for
     item: Ints | None = None  # shared by the copies of a question and the samples of an item
     passage: Ints | None = None  # shared by the questions on one passage, or by a cluster that the user names
-    labelled_at_random: bool = False
+    sampled: Bools | None = None  # where only a random sample is tested, its rows
+    floor: float = (
+        -np.inf
+    )  # the sample is of the rows that are at least this sure, so no others may be answered
+    start: float | None = None  # the threshold at which labels outside the sample foretell the best chance
 
     def part(self, rows: Bools | Ints) -> "Rows":
         arrays: dict[str, Any] = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
@@ -68,8 +72,9 @@ class Rows:
     def error(self) -> float:
         """Of all answers, with a value of the signal or without."""
         blank = np.isnan(self.correct)
-        counted = self.weight * (~blank if self.labelled_at_random else ~(blank & np.isnan(self.sureness)))
-        return float(counted @ (self.correct != 1) / counted.sum()) if counted.any() else np.nan
+        counted = self.weight * (~(blank & np.isnan(self.sureness)) if self.sampled is None else self.sampled)
+        known = counted.any() and self.floor == -np.inf
+        return float(counted @ (self.correct != 1) / counted.sum()) if known else np.nan
 
     @property
     def n_clusters(self) -> int:
@@ -84,10 +89,10 @@ class Rows:
     @cached_property
     def answered(self) -> Answered:
         """For every value of the signal."""
-        order = np.argsort(-self.sureness)[: np.count_nonzero(~np.isnan(self.sureness))]
+        order = np.argsort(-self.sureness)[: np.count_nonzero(self.sureness >= self.floor)]
         sureness, weight, correct = self.sureness[order] + 0.0, self.weight[order], self.correct[order]
         ends = np.flatnonzero(np.diff(sureness, append=-np.inf))
-        tested = np.where(np.isnan(correct) & self.labelled_at_random, 0, weight)
+        tested = weight if self.sampled is None else weight * self.sampled[order]
         wrong, blank = tested * (correct != 1), tested * np.isnan(correct)
         counts = [part.cumsum()[ends].round(6) for part in (weight, tested, wrong, blank)]
         effects = np.ones((2, len(ends)))

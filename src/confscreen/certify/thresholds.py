@@ -7,7 +7,14 @@ import numpy as np
 
 from confscreen.certify.forecast import best_start, more_rows
 from confscreen.certify.looks import look_share
-from confscreen.certify.promise import UNLABELLED, Abstention, Basis, Menu, look_sentence, promise_sentence
+from confscreen.certify.promise import (
+    Abstention,
+    Basis,
+    Menu,
+    blank_sentence,
+    look_sentence,
+    promise_sentence,
+)
 from confscreen.certify.rows import Answered, Rows
 from confscreen.certify.sequence import fewest_answers, plan_tests, run_tests, upper_bound
 from confscreen.stats.counts import Bools, Floats
@@ -60,10 +67,14 @@ def certify(
         guide = None if choosing is None else rows.part(choosing)
         for rung, level in risk_levels(risk, delta, basis.look).items():
             start = best_start(guide.answered, held_out.n / guide.n, rung) if guide and guide.n else None
+            if rows.start is not None and (first := rows.at(rows.start)).tested.any():
+                start = float(first.tested[0] / first.planned_effect[0])
             plan = plan_tests(seen, rung, level, start)
             claims += _claims(seen, plan, rung)
             tests += len(plan)
-    claims = [claim for claim in claims if not stopped or claim[1] == len(seen) - 1]
+    claims = [
+        claim for claim in claims if not stopped or seen.threshold[claim[1]] <= np.nanmin(held_out.sureness)
+    ]
 
     # A threshold that keeps a lower risk keeps a higher one too.
     offers, widest = {}, -1
@@ -76,7 +87,7 @@ def certify(
     asked, more = offers.get(risk), None
     if asked is None:
         level = risk_levels(risk, delta, basis.look + 1 if tests else 1)[risk]
-        n = rows.n * (every.tested[-1] / every.rows[-1] if len(every) else 1)
+        n = rows.n if rows.sampled is None else float(rows.weight @ rows.sampled)
         if not (stopped or every.blank.any()):  # blank labels come first
             more = more_rows(every, n, held_out.n / max(rows.n, 1), risk, level)
         why = _why_none(seen, blank, list(offers.values()), more)
@@ -121,7 +132,7 @@ def _offer(
 ) -> Abstention:
     seen = rows.answered[index]
     threshold, coverage = float(seen.threshold), min(float(seen.rows / rows.n), 1)
-    label, answers_all = wording.label(threshold, values), index == len(rows.answered) - 1
+    label, answers_all = wording.label(threshold, values), bool(threshold <= np.nanmin(rows.sureness))
     if not answers_all:
         rule = f"Answer when the signal is {'≤' if wording.lower_is_surer else '≥'} {label}"
     else:
@@ -169,7 +180,7 @@ def _counted(asked: Abstention, seen: Answered) -> str:
     """Whatever made the test stricter than a user would expect."""
     text = ""
     if seen.blank:
-        text += f" {seen.blank:,.0f} {UNLABELLED}"
+        text += f" {blank_sentence(float(seen.blank), asked.basis)}"
     if asked.n_clusters < asked.n:
         text += f" The {asked.n:,} rows come from {asked.n_clusters:,} clusters, which widens the test."
     return f"{text} {look_sentence(asked.basis)}".rstrip()

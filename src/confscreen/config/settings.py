@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
+from confscreen.config.items_and_imports import Texts
 from confscreen.config.section import Section
 from confscreen.stats.terms import MAX_MISSING, Protocol
 
@@ -45,4 +46,6 @@ class Settings(Section):
     """The chance that the threshold's promise fails."""
     baseline: str | None = None
     """The model, condition or signal that the others are compared with. By default, the best."""
+    reviewed: Texts = ()
+    """Filled sheets from `confscreen review`. Their labels alone certify the signal that they are for."""
     hypotheses: Hypotheses = Hypotheses()

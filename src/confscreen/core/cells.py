@@ -69,6 +69,7 @@ class Cell:
     origin: Origin | None = None  # None where this study generated the replies
     judge: Judge | None = None
     labelled_at_random: bool = False  # the rows that have a label are a random sample of all
+    first_labels: bool = False  # its file had none, and these are from the first sheets of a review
     form: AnswerForm = field(default_factory=AnswerForm)
     answer_column: str | None = None  # where an imported file held the answers
 

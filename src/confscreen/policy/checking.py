@@ -73,7 +73,7 @@ def check_policy(policy: Policy, files: Sequence[Import]) -> Checked:
             raise UserError(
                 f"{options.path} has the same rows as {contents[content].path}. Give one of them."
             )
-        new = ~own_rows(saved, trials, values)
+        new = ~own_rows(saved, trials, values, deployed_labels(trials))
         learnt += int(np.count_nonzero(~new))
         answers.append(policy.answers(values)[new])
         tables.append(_for_pooling(trials, options.path).filter(new))

@@ -69,6 +69,7 @@ def _drafted(
     advice: Recommendation, best: SignalResult, settings: Settings, setup: Setup | None
 ) -> PolicyFile:
     menu, is_combined = advice.menu, best.signal.column == COMBINED
+    labels = best.rows.correct
     offers = [(row.risk, row.threshold, row.coverage) for row in (menu.offers if menu else ())]
     return PolicyFile(
         confscreen_policy=2,
@@ -83,11 +84,11 @@ def _drafted(
         held_out_items=menu.asked.n if menu else advice.selection.n_held_out,
         menu=tuple(Offer(risk=r, threshold=t, coverage=c) for r, t, c in offers if t is not None),
         signal=_saved(best.signal),
-        calibration=None if is_combined else calibrate(best.all_trials, best.signal),
+        calibration=None if is_combined else calibrate(best.all_trials, best.signal, labels),
         prompting=_prompting(best, setup, settings.seed) if setup else None,
         fit=_fit(best) if is_combined else None,
         basis=menu.asked.basis if menu else Basis(),
-        rows=mark_rows(best.all_trials, deployed_values(best.all_trials, best.signal.column)),
+        rows=mark_rows(best.all_trials, deployed_values(best.all_trials, best.signal.column), labels),
         form=best.cell.form,
         answer_column=best.cell.answer_column,
     )

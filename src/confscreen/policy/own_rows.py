@@ -21,8 +21,7 @@ SAME_LABELS = 0.7  # Cohen's kappa from which rows with the same questions or id
 FEWEST_VALUES = 5  # with fewer, two samples can be alike by chance
 
 
-def mark_rows(trials: Trials, values: Floats) -> OwnRows:
-    correct = trials.numbers("correct")
+def mark_rows(trials: Trials, values: Floats, correct: Floats) -> OwnRows:
     copies = np.nan_to_num(trials.numbers(COPIES), nan=1).round().astype(int)
 
     def by_label(marks: Marks) -> tuple[str, str]:
@@ -36,9 +35,9 @@ def mark_rows(trials: Trials, values: Floats) -> OwnRows:
     )
 
 
-def own_rows(saved: PolicyFile, trials: Trials, values: Floats) -> Bools:
+def own_rows(saved: PolicyFile, trials: Trials, values: Floats, correct: Floats) -> Bools:
     """A question is left out as often as the policy met it, so further copies count as new traffic."""
-    correct, own = trials.numbers("correct"), saved.rows
+    own = saved.rows
     if own is None:
         learnt = _marks(saved.fit.fitted_on.split() if saved.fit else ())
         return np.isin(_marks(question_keys(trials)), learnt)

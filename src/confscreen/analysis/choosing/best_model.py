@@ -72,7 +72,7 @@ def hold_contests(
 
 def _contest(contenders: list[Contender], settings: Settings) -> Contest:
     """Where every model has choosing items, they pick, and no runner-up takes the place of one that fails."""
-    apart = all(own.result.choosing is not None for own in contenders)
+    apart = all(own.result.choosing is not None and not own.result.review for own in contenders)
 
     def standing(own: Contender) -> tuple[bool, float, float, str]:
         selection = own.advice.selection
@@ -95,7 +95,7 @@ def _enter(advice: Recommendation, own: list[SignalResult]) -> Contender:
     stated = sorted(
         (r for r in own if r.signal.stated), key=lambda r: r.cell.condition != result.cell.condition
     )
-    rows = deployed_rows(result.all_trials, result.signal)
+    rows = result.rows
     rows = rows if result.choosing is None else rows.part(~result.choosing)
     seen = rows.answered if advice.menu else rows.answered[:0]
     seen = seen[seen.tested >= FEWEST_DRAWN]

@@ -7,7 +7,13 @@ from math import isnan
 from confscreen.analysis.choosing.best_model import Contender, Contest
 from confscreen.analysis.results import SignalResult
 from confscreen.analysis.weak_groups import failing_groups
-from confscreen.certify.promise import UNLABELLED, Abstention, look_sentence, promise_sentence
+from confscreen.certify.promise import (
+    Abstention,
+    blank_sentence,
+    differing_sentence,
+    look_sentence,
+    promise_sentence,
+)
 from confscreen.config.settings import Settings
 from confscreen.core.trials import CLASS
 from confscreen.errors import one_line
@@ -196,11 +202,11 @@ def _inputs(result: SignalResult) -> list[str]:
 
 
 def _promise(contest: Contest, promise: Abstention) -> str:
-    risk = contest.risk_of(promise)
+    risk, sample = contest.risk_of(promise), contest.best.rows.sampled is not None
     text = (
         f"It promises {promise_sentence(risk, promise.delta, promise.basis)}. "
         f"Of {promise.n:,} test questions it answered {promise.n_answered:,}, "
-        f"and {promise.error:.1%} of those wrongly."
+        f"and {promise.error:.1%} of those{' that were labelled' if sample else ''} wrongly."
     )
     if risk > promise.risk:
         rivals = len(contest.contenders)
@@ -215,6 +221,9 @@ def _promise(contest: Contest, promise: Abstention) -> str:
 def _gain(best: Contender, promise: Abstention) -> str:
     assert best.advice.menu
     error = best.advice.menu.error_without_abstaining
+    if isnan(error):  # the people's sample is of the surest rows alone
+        accuracy = best.result.screen.accuracy
+        return f"Without abstaining, about {1 - accuracy:.0%} of its answers are wrong, by {best.result.screen.n:,} other labels."
     text = f"Without abstaining, {error:.1%} of its answers are wrong"
     return f"{text}, which is within the risk already." if error <= promise.risk else f"{text}."
 
@@ -254,7 +263,8 @@ def _why_not(best: Contender, *, alone: bool) -> str:
         f"test questions with {best.error[lowest]:.0%} wrong"
     )
     close = ", but that could be luck" if len(within) else ""
-    overall = f"Without abstaining, {advice.menu.error_without_abstaining:.0%} of its answers are wrong."
+    error = advice.menu.error_without_abstaining
+    overall = "" if isnan(error) else f"Without abstaining, {error:.0%} of its answers are wrong."
     return f"{start} {seen}{close}. {overall}".strip()
 
 
@@ -309,8 +319,10 @@ def _warnings(best: Contender) -> list[str]:
     if asked := best.advice.menu and best.advice.menu.asked:
         warnings = [
             look_sentence(asked.basis),
-            f"{asked.n_unlabelled:,} {UNLABELLED}" if asked.n_unlabelled else "",
+            blank_sentence(asked.n_unlabelled, asked.basis),
         ]
+        if not isnan(asked.labels_differ):
+            warnings.append(differing_sentence(asked.labels_differ))
         if asked.n_clusters < asked.n:
             warnings.append(
                 f"The test questions count as {asked.n_clusters:,} clusters, so the test is stricter."
