@@ -9,6 +9,7 @@ dependencies:
       - filelock==4.7.0
       - huggingface-hub==2.8.0
       - jinja2==3.1.6
+      - jmespath==1.1.0
       - math-verify==0.9.0
       - matplotlib==3.11.2
       - nicknames==1.0.1

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import Enum
+from itertools import starmap
 from math import nan
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,8 @@ from confscreen.api.loading import READING, analyse_all, load_trials, settings_o
 from confscreen.api.notebook_display import as_html, for_notebook
 from confscreen.config.section import suggest
 from confscreen.core.json_and_csv import Row
-from confscreen.errors import UserError, one_line
+from confscreen.core.trials import Trials
+from confscreen.errors import ChoiceError, UserError, one_line
 from confscreen.report.tables.summary_csv import summary_rows
 from confscreen.report.text.routing import (
     Prices,
@@ -39,7 +41,7 @@ def screen_table(data: Any, by: str | Sequence[str] = (), **options: Any) -> pd.
     """
     options = _checked(options | {"by": by}, (*SCREENING, *STATISTICS))
     settings = settings_of(options)
-    return _frame(summary_rows(analyse_all(load_trials(data, options), settings), settings))
+    return _frame(summary_rows(analyse_all(_loaded(data, options, "screen_table(data"), settings), settings))
 
 
 class Routing:
@@ -91,20 +93,31 @@ def route(
     """
     options = _checked(options | {"by": by}, SCREENING)
     settings, prices = settings_of(options), Prices.read(cost)
-    return Routing(*find_routes(load_trials(data, options), cheap, strong, settings, budget), prices)
+    cells = _loaded(data, options, f"route(data, {cheap!r}, {strong!r}, cost={cost!r}, budget={budget!r}")
+    return Routing(*find_routes(cells, cheap, strong, settings, budget), prices)
 
 
 def _checked(options: dict[str, Any], settings: Sequence[str]) -> dict[str, Any]:
-    """With a single value as a list of one, where the command's option may be repeated."""
     known = (*READING, *settings)
     for name in options:
         if name not in known:
             raise UserError(f"There is no option '{name}'. {suggest(name, known)}")
-    return options | {
-        name: [options[name]]
-        for name in ("by", "missing")
-        if isinstance(options.get(name), str | int | float)
-    }
+    return options
+
+
+def _loaded(data: Any, options: dict[str, Any], call: str) -> list[Trials]:
+    """A refusal shows each reading as the whole of this call, which is given up to its options."""
+    try:
+        return load_trials(data, options)
+    except ChoiceError as error:
+        others = {name: value for name, value in options.items() if name not in READING}
+
+        def keyword(name: str, value: Any) -> str:
+            return f", {name}={value[0] if isinstance(value, tuple) and len(value) == 1 else value!r}"
+
+        raise error.shown_as(
+            lambda own: f"{call}{''.join(starmap(keyword, (own | others).items()))})"
+        ) from None
 
 
 def _frame(rows: list[Row]) -> pd.DataFrame:

@@ -9,9 +9,16 @@ from importlib import import_module
 from pathlib import Path
 
 from confscreen import __version__
-from confscreen.cli.options import add_ask_options, add_check_options, add_route_options, add_screen_options
+from confscreen.cli.options import (
+    add_ask_options,
+    add_check_options,
+    add_route_options,
+    add_screen_options,
+    without_reading_options,
+)
 from confscreen.core.garbage_collection import collect_rarely
-from confscreen.errors import UserError, one_line
+from confscreen.core.shell_words import command_line, option_words
+from confscreen.errors import ChoiceError, UserError, one_line
 
 BAD_INPUT = 2
 
@@ -35,6 +42,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         status: int = import_module(f"confscreen.cli.{options.command}").execute(options)
         sys.stdout.flush()
     except UserError as error:
+        if isinstance(error, ChoiceError):
+            words = ["confscreen", *without_reading_options(arguments)]
+            end = words.index("--") if "--" in words else len(words)
+            error.shown_as(lambda own: command_line([*words[:end], *option_words(own), *words[end:]]))
         print(f"Error: {error}", file=sys.stderr)
         return BAD_INPUT
     except BrokenPipeError:

@@ -1,6 +1,7 @@
 """The options that the commands share. Light to import, since every command builds them."""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
 
 from confscreen.stats.terms import Protocol
@@ -52,32 +53,51 @@ def add_route_options(route: argparse.ArgumentParser) -> None:
 
 
 def add_reading_options(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument_group("reading the files").add_argument
-    add("--by", metavar="COL", action="append", default=[], help="group by this column too")
+    about = "COL is a column, or a path such as result.choices[0].text; `none` says that there is none"
+    add = command.add_argument_group("what the files mean", about).add_argument
+
+    def repeatable(option: str, meaning: str, metavar: str = "COL") -> None:
+        add(option, metavar=metavar, action="append", default=[], help=f"{meaning}; may be repeated")
+
+    add("--records", metavar="PATH", help="where a JSON file's records are")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add("--correct", metavar="COL", help="the column of correctness, or a harness's metric")
     add("--verdicts", metavar="A,B[,C]", help="its labels for right, wrong and not attempted")
+    add("--wrong", metavar="COL", help="a column in which true means wrong")
+    repeatable("--abstained", "a column that is true where the model gave no answer")
+    add("--answer", metavar="COL", help="the model's answers")
+    add("--reply", metavar="COL", help="its raw replies, or stored completions")
+    repeatable("--finish", "a column that says where a reply hit the token limit")
+    repeatable("--gold", "the gold answers")
+    repeatable("--options", "lists of options, or one option")
     add("--grading", metavar="NAME", help="grade the answers with this grader, even if the file has verdicts")
+    for part in ("answer", "confidence"):
+        repeatable(f"--{part}-label", f"more words that announce the {part} in a reply", "WORDS")
     for option, surer in (("--confidence", "higher"), ("--uncertainty", "lower")):
-        meaning = f"a column in which {surer} is surer; may be repeated"
-        add(option, metavar="COL[=SCALE]", action="append", default=[], help=meaning)
+        repeatable(option, f"a column in which {surer} is surer", "COL[=SCALE]")
+    add(
+        "--probabilities",
+        metavar="COL",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="a column for each option's probability, or one column of lists",
+    )
+    add("--logprobs", metavar="COL", help="lists of token log-probabilities, or stored completions")
+    add("--tokens", metavar="COL", help="lists of those tokens' texts")
+    add("--apart", action="store_true", help="screen each column of --confidence as a cell of its own")
     add(
         "--scale",
         help="percent, probability, categorical, binary, score, mixed, or one like 1-5 or low,mid,high",
     )
-    add("--item", metavar="COL", help="the column of item ids")
-    add("--reply", metavar="COL", help="the column of raw replies")
-    for part in ("answer", "confidence"):
-        meaning = f"more words that announce the {part} in a reply"
-        add(f"--{part}-label", metavar="WORDS", action="append", default=[], help=meaning)
-    add("--gold", metavar="COL", help="the column of gold answers")
-    add("--model", metavar="NAME", help="the model's name, where no column gives it")
-    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    repeatable("--missing", "a value that stands for a missing one", "VALUE")
+    repeatable("--item", "the item's id, or a part of it")
+    add("--question", metavar="COL", help="the questions")
+    repeatable("--context", "the passage or image that a question is about")
     add(
-        "--missing",
-        metavar="VALUE",
-        action="append",
-        default=[],
-        help="a value that stands for a missing one",
+        "--repeats",
+        choices=["pool", "first", "all"],
+        help="where an item has several rows: pool them as samples, keep the first, or take all as items",
     )
     add("--cluster", metavar="COL", help="a column shared by rows that are not independent, such as a user's")
     add(
@@ -86,11 +106,16 @@ def add_reading_options(command: argparse.ArgumentParser) -> None:
         type=str.lower,
         help="an answer with no label counts as wrong, unless the labelled rows are a random sample",
     )
-    add(
-        "--repeats",
-        choices=["pool", "first", "all"],
-        help="where an item has several rows: pool them as samples, keep the first, or take all as items",
-    )
+    add("--model", metavar="NAME", help="the model's name, where no column gives it")
+    add("--model-column", metavar="COL", help="the models' names")
+    add("--condition", metavar="COL", help="the conditions' names")
+    repeatable("--by", "group by this column too")
+
+
+def without_reading_options(arguments: Sequence[str]) -> list[str]:
+    parser = argparse.ArgumentParser(add_help=False)
+    add_reading_options(parser)
+    return parser.parse_known_args(arguments)[1]
 
 
 def add_ask_options(ask: argparse.ArgumentParser) -> None:

@@ -9,6 +9,7 @@ from confscreen.config.benchmarks import BENCHMARKS
 from confscreen.config.section import Section, suggest
 
 DEFAULT_GRADING = "auto"
+NONE = "none"  # in place of a column's name
 
 
 class Items(Section):
@@ -76,39 +77,81 @@ Texts = Annotated[
 ]
 
 
-class Import(Section):
-    """A results file. The other keys are the options of `confscreen screen` with the same names."""
+class Roles(Section):
+    """What a results file means. The keys are the options of `confscreen screen` with the same names.
 
-    path: str
-    by: tuple[str, ...] = ()
-    """Further columns to group by."""
+    A column may be a path into JSON. `none` says that the file has no such column.
+    """
+
+    records: str | None = None
+    """The path to a JSON file's records."""
+    sheet: str | None = None
     correct: str | None = None
     """The column of correctness, or a harness's metric or scorer."""
+    wrong: str | None = None
+    """A column in which true means wrong."""
     verdicts: str | None = None
-    """That column's labels for right, wrong and, if there is one, not attempted: `A,B,C`."""
+    """The labels of `correct` for right, wrong and, if there is one, not attempted: `A,B,C`."""
+    abstained: Texts = ()
+    """Columns that are true where the model gave no answer."""
+    reply: str | None = None
+    """The column of raw replies, or of stored completions."""
+    finish: Texts = ()
+    """Columns that say where a reply hit the token limit."""
+    answer: str | None = None
+    """The column of the model's answers."""
+    gold: Texts = ()
+    """One or more columns of gold answers."""
+    options: Texts = ()
+    """One column of lists of options, or a column for each."""
     grading: str | None = None
     """A grader. Naming one grades the answers even if the file has verdicts of its own."""
+    answer_label: Texts = ()
+    """Further words that announce the answer in a reply."""
+    confidence_label: Texts = ()
     confidence: Texts = ()
     """One or more columns in which higher is surer. `COL=SCALE` gives one a scale of its own."""
     uncertainty: Texts = ()
     """One or more columns in which lower is surer."""
-    item: str | None = None
+    probabilities: Texts = ()
+    """A column of probabilities for each option, or one column of lists."""
+    logprobs: str | None = None
+    """The column of lists of token log-probabilities, or of stored completions."""
+    tokens: str | None = None
+    """The column of those tokens' texts."""
+    apart: bool = False
+    """Screen each column of `confidence` as a cell of its own."""
     scale: str | None = None
-    model: str | None = None
-    """The model's name, where no column gives it."""
-    reply: str | None = None
-    """The column of raw replies."""
-    answer_label: Texts = ()
-    """Further words that announce the answer in a reply."""
-    confidence_label: Texts = ()
-    gold: str | None = None
-    """The column of gold answers."""
-    sheet: str | None = None
-    missing: tuple[str, ...] = ()
+    missing: Texts = ()
     """Further values that stand for a missing one, such as -1."""
+    item: Texts = ()
+    """The column of item ids, or several that make one together."""
+    question: str | None = None
+    context: Texts = ()
+    """Columns of passages or images, which tell apart items with one question."""
+    repeats: Literal["pool", "first", "all"] | None = None
+    """Where an item has several rows: pool them as its samples, keep the first, or take all as items."""
     cluster: str | None = None
     """A column whose value is shared by rows that are not independent, such as a document's or a user's."""
     unlabelled: Literal["wrong", "random"] | None = None
     """An answer with no label counts as wrong, unless the labelled rows are a `random` sample."""
-    repeats: Literal["pool", "first", "all"] | None = None
-    """Where an item has several rows: pool them as its samples, keep the first, or take all as items."""
+    model: str | None = None
+    """The model's name, where no column gives it."""
+    model_column: str | None = None
+    condition: str | None = None
+    """The column of conditions."""
+    by: Texts = ()
+    """Further columns to group by."""
+
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+    def said(self) -> dict[str, Any]:
+        """The options that have a value, in the order above."""
+        return self.model_dump(exclude_defaults=True, exclude={"path"})
+
+
+class Import(Roles):
+    """A results file. The other keys are the options of `confscreen screen` with the same names."""
+
+    path: str

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from confscreen.core.model_roles import Role
+from confscreen.core.shell_words import command_line, option_words
 from confscreen.core.units import Units
 from confscreen.stats.terms import Kind
 
@@ -41,6 +42,9 @@ class Origin:
     correctness: str | None = None  # the column, or what was graded
     confidence: str | None = None
     harness: str | None = None
+    # All the options that read the file so, and the scale on which this cell's replies state a confidence.
+    options: dict[str, bool | str | tuple[str, ...]] = field(default_factory=dict, hash=False)
+    reply_scale: str | None = None
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,11 @@ class Cell:
     def was_asked(self) -> bool:
         """A study made these trials, although their file may have been imported since."""
         return self.origin is None or self.origin.correctness is None
+
+    @property
+    def read_as(self) -> str:
+        """The origin as options for a shell."""
+        return command_line(option_words(self.origin.options)) if self.origin else ""
 
     @property
     def source(self) -> str:

@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from string import ascii_uppercase
 from typing import Any
@@ -46,8 +46,13 @@ def read_gold(table: Table, names: Texts, *, graded: bool = True) -> list[Texts]
 
     With `graded` false nothing is graded against them, so a doubtful cell is kept whole.
     """
+    return gold_in(table, gold_columns(table, names), graded=graded)
+
+
+def gold_in(table: Table, given: Sequence[str], *, graded: bool = True) -> list[Texts] | None:
+    """`read_gold` for columns that are known."""
     plural = table.matches(*ALIAS_NAMES)
-    columns = [read_lists(table, c, plural=c in plural, strict=graded) for c in gold_columns(table, names)]
+    columns = [read_lists(table, c, plural=c in plural, strict=graded) for c in given]
     if len(columns) < 2:
         return columns[0] if columns else None
     return [tuple(dict.fromkeys(text for cell in row for text in cell)) for row in zip(*columns, strict=True)]
@@ -65,9 +70,9 @@ def option_columns(table: Table) -> list[str]:
     return []
 
 
-def read_options(table: Table) -> list[Texts]:
-    """Each row's options; empty for an open question."""
-    columns = option_columns(table)
+def read_options(table: Table, columns: Sequence[str] | None = None) -> list[Texts]:
+    """Each row's options; empty for an open question. By default, their columns are found by name."""
+    columns = option_columns(table) if columns is None else columns
     if not columns:
         return [()] * len(table)
     if len(columns) == 1:
@@ -128,6 +133,26 @@ def right_options(table: Table, gold: list[Texts], options: list[Texts]) -> list
                 "Give the right option's letter or text."
             )
     return [found.get(row, answers) for row, answers in enumerate(gold)]
+
+
+def option_places(
+    table: Table, column: str, texts: Sequence[str | None], options: Sequence[Texts]
+) -> list[int | None]:
+    """The option that each text names, by the one way of naming them that fits the most rows."""
+
+    def places(reading: OptionReading) -> list[int | None]:
+        found = (
+            (reading(text, own) if text else None, own) for text, own in zip(texts, options, strict=True)
+        )
+        return [place if place in range(len(own)) else None for place, own in found]
+
+    readings = [places(reading) for reading in (_by_text, _by_letter, _from_zero, _from_one)]
+    counts = [len(own) - own.count(None) for own in readings]
+    if max(counts[:2]) < counts[2] == counts[3]:
+        raise UserError(
+            f"{table.name}: {column} may count the options from 0 or from 1. Give each option's letter or text."
+        )
+    return readings[counts.index(max(counts))]
 
 
 def as_one_set(item: Item) -> str | None:

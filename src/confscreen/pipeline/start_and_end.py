@@ -61,7 +61,9 @@ def guard_results(workflow: Any) -> None:
 def _ending_in_one_line() -> Iterator[None]:
     try:
         yield
-    except (UserError, OSError) as error:
+    except UserError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
         sys.exit(one_line(f"Error: {error}"))
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confscreen.core.units import Floats, label_key
-from confscreen.errors import UserError
+from confscreen.errors import UnclearError, UserError
 
 BLANKS = {
     "",
@@ -33,6 +33,7 @@ BLANKS = {
 }
 BLANKS |= {"#n/a", "#value", "#div/0", "#num", "#ref", "#name?"}  # a spreadsheet's errors
 BLANKS |= {"empty", "blank", "cell empty", "empty cell", "not available", "no value", "no confidence"}
+MOST_MARKS = 3  # different cells that may all stand for a missing value
 NUMBER = re.compile(
     r"['\"]?([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)\s*(%|per ?cent)?['\"]?", re.IGNORECASE
 )
@@ -64,6 +65,10 @@ class Place:
             return f"{self.name}={value}"
         return f"--scale {value}" if self.row else f'scale="{value}"'
 
+    def on_scale(self, value: str) -> dict[str, Any]:
+        """As a reading of the file."""
+        return {"confidence": (f"{self.name}={value}",)} if self.own_scale else {"scale": value}
+
     def to_skip(self, value: str) -> str:
         if self.row is None:
             return "put None in its place"
@@ -85,8 +90,16 @@ class Entries:
         """The first of the marked cells, as the user wrote it."""
         return " ".join(str(self.given[int(wrong.argmax())]).split())[:40]
 
-    def refusal(self, wrong: NDArray[np.bool_], complaint: str) -> UserError:
-        return UserError(f"{self.place.at(int(wrong.argmax()))} is {self.shown(wrong)!r}, {complaint}.")
+    def refusal(
+        self, wrong: NDArray[np.bool_], complaint: str, scales: Iterable[str] = (), *, skip: bool = True
+    ) -> UserError:
+        """The readings are each of `scales`, and with `skip`, that the marked cells hold no value."""
+        readings = list(map(self.place.on_scale, scales))
+        marks = dict.fromkeys(" ".join(str(self.given[row]).split()) for row in np.flatnonzero(wrong)[:1000])
+        if skip and len(marks) <= MOST_MARKS:
+            readings.append({"missing": tuple(marks)})
+        message = f"{self.place.at(int(wrong.argmax()))} is {self.shown(wrong)!r}, {complaint}."
+        return UnclearError(message, *readings)
 
 
 def read_entries(

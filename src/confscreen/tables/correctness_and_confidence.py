@@ -23,7 +23,7 @@ from confscreen.core.units import (
     label_key,
     units_named,
 )
-from confscreen.errors import UserError
+from confscreen.errors import UnclearError, UserError
 from confscreen.stats.terms import Kind
 from confscreen.tables.cell_numbers import Entries, Place, Spelling, per_trial, read_entries
 from confscreen.tables.table import as_text
@@ -50,6 +50,7 @@ CONFIDENCE_WORDS = (
     | {label: (value, Spelling.LABEL) for label, value in BINARY_LABELS.items()}
     | {label: (value, Spelling.CLASS) for label, value in CLASSES.items()}
 )
+STEPS = ("very low", "low", "medium", "mid", "moderate", "high", "very high")
 RATING_TOP = 10  # numbers up to this may be steps of a rating rather than percents
 ROUNDING = 1e-6  # how far past its end 32-bit arithmetic may carry a probability or its logarithm
 
@@ -136,12 +137,21 @@ def read_confidence(
             unknown,
             f"which is no number or known label. List your own labels from lowest to highest, as in "
             f"{place.scale('low,medium,high')}, or {place.to_skip(cells.shown(unknown))}",
+            _orders_of(cells),
         )
     if (infinite := np.isinf(cells.numbers)).any():
         raise cells.refusal(
             infinite, f"which is not finite. Correct it, or {place.to_skip(cells.shown(infinite))}"
         )
     return _on_scale(cells, units or _detect(cells, lenient))
+
+
+def _orders_of(cells: Entries) -> list[str]:
+    """The scale that labels such as low, medium and high make."""
+    given = {
+        label_key(as_text(cells.given[row]) or "") for row in np.flatnonzero(~cells.of(Spelling.MISSING))
+    }
+    return [",".join(label for label in STEPS if label in given)] if given <= set(STEPS) else []
 
 
 def check_group_scale(confidence: Confidence, rows: NDArray[np.intp], group: str, place: Place) -> None:
@@ -157,9 +167,10 @@ def check_group_scale(confidence: Confidence, rows: NDArray[np.intp], group: str
             if top <= 1
             else "Screen it apart if it is a rating"
         )
-        raise UserError(
+        raise UnclearError(
             f"{place.at(int(rows[positive.argmax()]))} never exceeds {top:g} for {group}, while other rows "
-            f"are on 0–100. {remedy}, or {place.scale('percent')} if all are percents."
+            f"are on 0–100. {remedy}, or {place.scale('percent')} if all are percents.",
+            *map(place.on_scale, ("mixed", "percent") if top <= 1 else ("percent",)),
         )
 
 
@@ -197,7 +208,7 @@ def _detect(cells: Entries, lenient: bool) -> Units:
     mixed = low >= 0 and RATING_TOP < high <= 100 and (numbers % 1).any() and not (above_one % 1).any()
     if lenient and not signed and not mixed:
         return SCORE
-    raise cells.refusal(*doubt)
+    raise doubt
 
 
 def _detect_labels(cells: Entries) -> Units:
@@ -214,26 +225,32 @@ def _detect_labels(cells: Entries) -> Units:
         rare,
         f"but other values are like {cells.shown(common)!r}. {remedy}, "
         f"or {cells.place.to_skip(cells.shown(rare))}",
+        ["mixed"],
     )
 
 
-def _doubt_about_percent(cells: Entries) -> tuple[NDArray[np.bool_], str] | None:
-    """The cells that speak against reading the column as percents, and what to say about them."""
+def _doubt_about_percent(cells: Entries) -> UserError | None:
+    """What speaks against reading the column as percents."""
     place, numbers, plain = cells.place, cells.numbers, cells.of(Spelling.NUMBER)
     if (outside := (numbers < 0) | (numbers > 100)).any():
-        return outside, (
+        return cells.refusal(
+            outside,
             f"which is neither a probability nor a percent. Give {place.scale('score')} if only the order "
-            f"matters, or a range such as {place.scale('0-1000')}, or {place.to_skip(cells.shown(outside))}"
+            f"matters, or a range such as {place.scale('0-1000')}, or {place.to_skip(cells.shown(outside))}",
+            ["score"],
         )
     large = (numbers > RATING_TOP) | cells.of(Spelling.PERCENT)
     small, fractions = plain & (numbers > 1) & ~large, plain & (numbers > 0) & (numbers < 1)
     if small.sum() > 9 * large.sum():
         top = numbers[small].max()
         guess = f"{0 if (numbers < 1).any() else 1}-{next(end for end in (5, 7, 10) if top <= end)}"
-        return plain & (numbers == top), (
+        return cells.refusal(
+            plain & (numbers == top),
             f"and the values may be a rating or low percents. Give the rating's range, such as "
             f"{place.scale(guess)}, or {place.scale('percent')}, "
-            f"or {place.scale('score')} if only the order matters"
+            f"or {place.scale('score')} if only the order matters",
+            [guess, "percent", "score"],
+            skip=False,
         )
     # Finely graded percents run on below 1; whole ones do not.
     whole = (numbers[large] % 1 == 0).sum() > 0.9 * large.sum()
@@ -245,9 +262,12 @@ def _doubt_about_percent(cells: Entries) -> tuple[NDArray[np.bool_], str] | None
     )
     if odd.any():
         rare, common = sorted((odd, large), key=np.sum)
-        return rare, (
+        return cells.refusal(
+            rare,
             f"but other values are like {cells.shown(common)!r}, so 0–1 and 0–100 seem mixed. Give "
-            f"{place.scale('mixed')} to read values up to 1 as probabilities, or {place.scale('percent')}"
+            f"{place.scale('mixed')} to read values up to 1 as probabilities, or {place.scale('percent')}",
+            ["mixed", "percent"],
+            skip=False,
         )
     return None
 

@@ -12,7 +12,7 @@ from itertools import islice
 from typing import Any
 from zipfile import BadZipFile
 
-from confscreen.errors import UserError
+from confscreen.errors import UnclearError, UserError
 from confscreen.tables.file_bytes import MAX_BYTES, Source, check_rows
 from confscreen.tables.table import Table, as_text, listed, name_key
 
@@ -106,9 +106,10 @@ def _choose_sheet(name: str, known_names: dict[str, int], wanted: str | None) ->
     best = max(known_names, key=lambda title: known_names[title])
     rivals = [title for title, count in known_names.items() if count >= max(2, known_names[best])]
     if len(rivals) > 1:
-        raise UserError(
+        raise UnclearError(
             f"{name} has several sheets of data ({listed(rivals)}). "
-            "Save each as a file of its own, or give `confscreen screen` one with --sheet."
+            "Save each as a file of its own, or give `confscreen screen` one with --sheet.",
+            *({"sheet": title} for title in rivals),
         )
     return best
 

@@ -26,7 +26,10 @@ def read_table(path: Path | str, expected: Iterable[str] = (), *, sheet: str | N
     return table.unnested()
 
 
-def parse_table(source: Source, expected: Iterable[str] = (), *, sheet: str | None = None) -> Table:
+def parse_table(
+    source: Source, expected: Iterable[str] = (), *, sheet: str | None = None, records: str | None = None
+) -> Table:
+    """`records` is the path to the records in a JSON file."""
     keys = set(map(name_key, (*COMMON_NAMES, *expected)))
     if source.data.startswith(b"PAR1"):
         table = _read_parquet(source)
@@ -34,7 +37,12 @@ def parse_table(source: Source, expected: Iterable[str] = (), *, sheet: str | No
         table = read_workbook(source, keys, sheet)
     else:
         text = source.text()
-        table = (read_json if JSON_START.match(text) else read_delimited)(source.name, text, keys)
+        is_json = JSON_START.match(text)
+        table = (
+            read_json(source.name, text, keys, records)
+            if is_json
+            else read_delimited(source.name, text, keys)
+        )
     check_rows(source.name, len(table))
     return table
 

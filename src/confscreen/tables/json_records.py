@@ -3,31 +3,59 @@
 import json
 import re
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from itertools import chain, islice
+from dataclasses import dataclass, replace
+from itertools import chain, islice, takewhile
 from typing import Any
 
-from confscreen.errors import UserError
+from confscreen.errors import UnclearError, UserError
 from confscreen.tables.file_bytes import check_rows
+from confscreen.tables.json_paths import follow, path_to, record_steps
 from confscreen.tables.table import Table, listed, name_key
 
 BETWEEN_VALUES = re.compile(r"(?:[\s,\ufeff]|(?:#|//|```).*)*+")  # with comments and Markdown fences
 JSON_START = re.compile(BETWEEN_VALUES.pattern + r"(\{|\[\s*[\[\]{])")
 RECORD_LISTS = ("samples", "data", "results", "items", "records", "rows", "trials", "questions")
 SHARED_TEXTS = 100_000
+DEEPEST = 8  # levels of objects in which records are looked for
+FEWEST_IDS = 10  # keys of an object of unfamiliar objects, for it to be records and not settings
 
 
-def read_json(name: str, text: str, expected: set[str]) -> Table:
+@dataclass(frozen=True)
+class _Found:
+    """A collection of records in a document."""
+
+    keys: tuple[str, ...]  # that lead to it
+    table: Table
+    familiar: int  # how many of its fields have an expected name
+
+
+def read_json(name: str, text: str, expected: set[str], records: str | None = None) -> Table:
+    """Of a path such as `runs[].rows`, only the part before `[].` is followed here."""
     values = _values(name, text)
     first = list(islice(values, 2))
     if len(first) > 1:
         check_rows(name, text.count("\n{"))
+    path = record_steps(records)[0] if records else ""
+    if len(first) > 1 and not path.startswith("["):
         return _from_records(name, chain(first, values))
-    document = first[0][1]
-    if isinstance(document, list):
+    document = first[0][1] if len(first) == 1 else [value for _, value in chain(first, values)]
+    if isinstance(document, list) and not path.startswith("["):
         return _from_records(name, enumerate(document, 1))
-    return _from_object(name, document, expected)
+    node = follow(path)(document) if path else document
+    if path and not (node and isinstance(node, list | dict)):
+        keys = f" Its keys are {listed(document)}." if isinstance(document, dict) else ""
+        raise UserError(
+            f"{name} has no records at {path!r}.{keys} Give --records a path such as run.results."
+        )
+    table = (
+        _from_records(name, enumerate(node, 1))
+        if isinstance(node, list)
+        else _from_object(name, node, expected, path)
+    )
+    context = (document if isinstance(document, dict) else {}) | table.context
+    return replace(table, context=context, path=path or table.path)
 
 
 def _values(name: str, text: str) -> Iterator[tuple[int, Any]]:
@@ -51,69 +79,115 @@ def _values(name: str, text: str) -> Iterator[tuple[int, Any]]:
         yield line, value
 
 
-def _from_object(name: str, document: dict[str, Any], expected: set[str]) -> Table:
-    values = list(document.values())
-    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
-        rows = document["data"]
-        if all(isinstance(row, list) and len(row) == len(document["columns"]) for row in rows):
-            names = list(map(str, document["columns"]))
-            return _from_records(name, enumerate((dict(zip(names, r, strict=True)) for r in rows), 1))
-    if (inner := _wrapped(document)) is not None:
-        table = _from_object(name, inner, expected)
-        return replace(table, context=document | table.context)
-    if values and all(isinstance(value, dict) for value in values):
-        if expected & set(map(name_key, document)):  # column → row label → cell
+def _from_object(name: str, document: dict[str, Any], expected: set[str], path: str) -> Table:
+    """The largest collection, if it has no rival. Rivals with the same fields are stacked."""
+    found = list(_collections(name, document, expected, ()))
+    own = len(expected & set(map(name_key, document)))
+    if not found or (own > 2 and not any(f.familiar or len(f.table) >= FEWEST_IDS for f in found)):
+        return _from_records(name, [(1, document)], document)
+    longest, best = max(len(f.table) for f in found), max(found, key=lambda f: (f.familiar, len(f.table)))
+    rivals = [f for f in found if 2 * len(f.table) >= longest or _alike(f.table.columns, best.table.columns)]
+    if best.familiar > 1 and 2 * len(best.table) >= longest:
+        rivals = [f for f in rivals if f.familiar]
+    usual = [f for f in rivals if f.keys and f.keys[-1].casefold() in RECORD_LISTS]
+    if len(usual) == 1 and usual[0].familiar == best.familiar:
+        rivals = usual
+    if len(rivals) > 1 and not all(_alike(f.table.columns, best.table.columns) for f in rivals):
+        paths = [".".join(filter(None, (path, path_to(f.keys)))) for f in rivals]
+        raise UnclearError(
+            f"{name} holds several lists of records ({listed(paths)}).", *({"records": p} for p in paths)
+        )
+    steps = list(zip(*(f.keys for f in rivals), strict=False))
+    shared = [keys[0] for keys in takewhile(lambda keys: len(set(keys)) == 1, steps)]
+    context = node = document
+    for key in shared[:-1] if len(rivals) == 1 else shared:
+        node = node[key]
+        context = context | node
+    table = rivals[0].table if len(rivals) == 1 else _stacked(name, rivals)
+    return replace(
+        table, context=context if table.key is None or shared else {}, path=path_to(shared) or None
+    )
+
+
+def _collections(name: str, node: Any, expected: set[str], keys: tuple[str, ...]) -> Iterator[_Found]:
+    if (table := _as_table(name, node, expected)) is not None:
+        fields = {name_key(c.rpartition(".")[2]) for c in table.take([0][: len(table)]).unnested().columns}
+        familiar = len(expected & fields)
+        if familiar or not keys or not table.key or len(table) >= FEWEST_IDS:
+            yield _Found(keys, table, familiar)
+    elif isinstance(node, dict) and len(keys) < DEEPEST:
+        for key, child in node.items():
+            yield from _collections(name, child, expected, (*keys, key))
+
+
+def _as_table(name: str, node: Any, expected: set[str]) -> Table | None:
+    if isinstance(node, list) and node and isinstance(node[0], dict):
+        return _from_records(name, enumerate(node, 1))
+    if not isinstance(node, dict) or not node:
+        return None
+    names, rows, values = node.get("columns"), node.get("data"), list(node.values())
+    if isinstance(names, list) and isinstance(rows, list):
+        if all(isinstance(row, list) and len(row) == len(names) for row in rows):
+            return _from_records(
+                name, enumerate((dict(zip(map(str, names), r, strict=True)) for r in rows), 1)
+            )
+    if _all_alike(values):
+        inner = list(values[0].values())
+        if not any(isinstance(cell, list | dict) for cell in inner) and (
+            expected & set(map(name_key, node)) or all(map(str.isdecimal, values[0]))
+        ):  # column → row label → cell
             labels = dict.fromkeys(label for column in values for label in column)
-            records = [{key: column.get(label) for key, column in document.items()} for label in labels]
-        else:  # id → record
-            records = [{"key": key} | record for key, record in document.items()]
-        return _from_records(name, enumerate(records, 1))
-    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
-    tables = [key for key, value in lists.items() if isinstance(value[0], dict)]
-    if len(tables) > 1:
-        known = [key for key in tables if key.casefold() in RECORD_LISTS]
-        # A list of totals or settings has few of the fields that the results have.
-        fields = {key: expected & set(map(name_key, lists[key][0])) for key in tables}
-        usual = fields[max(tables, key=lambda key: (bool(fields[key]), len(lists[key])))]
-        alike = [key for key in tables if usual and 2 * len(fields[key] & usual) >= len(usual)]
-        if len(known) != 1 and len(alike) > 1:
-            return _from_lists(name, {key: lists[key] for key in alike}, document)
-        if len(known) != 1 and not alike:
-            raise UserError(f"{name} holds several lists of records ({listed(tables)}). Keep one to a file.")
-        tables = known if len(known) == 1 else alike
-    if tables:
-        context = {key: value for key, value in document.items() if key != tables[0]}
-        return _from_records(name, enumerate(document[tables[0]], 1), context)
-    scalars = set(map(name_key, document.keys() - lists.keys()))
-    if len(lists) > 1 and expected & set(map(name_key, lists)) and "question" not in scalars:
-        if len(lengths := set(map(len, lists.values()))) > 1:
-            sizes = listed(f"{key} {len(value)}" for key, value in lists.items())
-            raise UserError(f"{name} has columns of different lengths ({sizes}). Give each a value per row.")
-        context = {key: value for key, value in document.items() if key not in lists}
-        return Table(name, dict(lists), range(1, lengths.pop() + 1), context)
-    return _from_records(name, [(1, document)], document)
+            return _from_records(
+                name, enumerate(({k: node[k].get(label) for k in node} for label in labels), 1)
+            )
+        if len(inner) > len(values) and _all_alike(inner):
+            return None  # by model, and then by id
+        table = _from_records(name, enumerate(values, 1))
+        key = table.free_name("key")
+        return replace(table.having({key: [k for k in node if node[k]]}), key=key)
+    lists = {key: value for key, value in node.items() if isinstance(value, list) and value}
+    scalars = set(map(name_key, node.keys() - lists.keys()))
+    is_columns = len(lists) > 1 and not any(isinstance(cells[0], dict) for cells in lists.values())
+    lengths = set(map(len, lists.values()))
+    if not is_columns or "question" in scalars:
+        return None
+    if not expected & set(map(name_key, lists)) and (len(lengths) > 1 or min(lengths) < FEWEST_IDS):
+        return None
+    if len(lengths) > 1:
+        sizes = listed(f"{key} {len(value)}" for key, value in lists.items())
+        raise UserError(f"{name} has columns of different lengths ({sizes}). Give each a value per row.")
+    return Table(name, dict(lists), range(1, lengths.pop() + 1))
 
 
-def _wrapped(document: dict[str, Any]) -> dict[str, Any] | None:
-    """The object with the lists of records, where they are one level down, as under "results"."""
-
-    def record_lists(value: Any) -> int:
-        lists = [v for v in value.values() if isinstance(v, list)] if isinstance(value, dict) else []
-        return sum(bool(entries) and isinstance(entries[0], dict) for entries in lists)
-
-    counts = {key: count for key, value in document.items() if (count := record_lists(value))}
-    named = [key for key in counts if key.casefold() in (*RECORD_LISTS, "models")]
-    inner = named or [key for key in counts if len(counts) == 1 and counts[key] > 1]
-    return document[inner[0]] if len(inner) == 1 and not record_lists(document) else None
+def _alike(fields: Iterable[str], others: Iterable[str]) -> bool:
+    ours, theirs = set(fields), set(others)
+    return 2 * len(ours & theirs) >= max(len(ours), len(theirs))
 
 
-def _from_lists(name: str, lists: dict[str, list[Any]], document: dict[str, Any]) -> Table:
-    """One list for each model, say."""
-    context = {key: value for key, value in document.items() if key not in lists}
-    table = _from_records(name, chain.from_iterable(enumerate(rows, 1) for rows in lists.values()), context)
-    part = table.free_name("list")
-    labels = [key for key, records in lists.items() for record in records if record]
-    return replace(table, columns=table.columns | {part: labels}, part=part)
+def _all_alike(values: list[Any]) -> bool:
+    """Objects of one kind, but for a few, as where a request failed."""
+    if len(values) < 2 or not all(isinstance(value, dict) or value is None for value in values):
+        return False
+    usual = Counter(frozenset(value or ()) for value in values).most_common(1)[0][0]
+    alike = sum(_alike(value or (), usual) for value in values)
+    return bool(usual and values[0]) and (alike == len(values) or alike >= max(FEWEST_IDS, len(values) / 2))
+
+
+def _stacked(name: str, parts: list[_Found]) -> Table:
+    """One list for each model, say. A part is called by the keys that tell it from the others."""
+    same = set.intersection(*(set(enumerate(part.keys)) for part in parts))
+    labels = [
+        ".".join(key for depth, key in enumerate(part.keys) if (depth, key) not in same) for part in parts
+    ]
+    tables = [part.table for part in parts]
+    columns = {
+        column: [cell for table in tables for cell in table.columns.get(column, [None] * len(table))]
+        for column in dict.fromkeys(column for table in tables for column in table.columns)
+    }
+    stacked = Table(name, columns, [row for table in tables for row in table.rows], key=tables[0].key)
+    part = stacked.free_name("list")
+    owners = [label for label, table in zip(labels, tables, strict=True) for _ in table.rows]
+    return replace(stacked.having({part: owners}), part=part)
 
 
 def _from_records(name: str, records: Iterable[tuple[int, Any]], context: dict | None = None) -> Table:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, time
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any
 from unicodedata import normalize
 
@@ -15,6 +16,7 @@ MAX_NESTED_KEYS = 100  # an object with more keys is a mapping, not a set of fie
 WORD = re.compile(r"[^\W_](?:(?!(?<=[a-z\d])[A-Z][a-z]|(?<=[a-z])[A-Z])[^\W_])*")
 
 
+@lru_cache(maxsize=2**16)
 def name_key(name: str) -> str:
     """`Is Correct`, `is_correct`, `isCorrect?` and `is-correct (0/1)` are one name."""
     return re.sub(r"[\W_]+", "", re.sub(r"(?<=.)[(\[][^(\[]*[)\]]\s*$", "", name)).casefold()
@@ -55,6 +57,8 @@ class Table:
     rows: Sequence[int]  # the spreadsheet's row, the JSON Lines line, or the record counted from 1
     context: dict[str, Any] = field(default_factory=dict)  # what a JSON file holds beside its records
     part: str | None = None  # where several tables were stacked, the column that says which a row is from
+    key: str | None = None  # where records were kept by their ids, the column of those
+    path: str | None = None  # to the records in a JSON file
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -86,8 +90,19 @@ class Table:
 
     def matches(self, *names: str) -> list[str]:
         """The columns with any of these names, whatever their case and punctuation, in the names' order."""
-        keys = {column: name_key(column) for column in self.columns}
-        return list(dict.fromkeys(c for key in map(name_key, names) for c in keys if keys[c] == key))
+        by_key: dict[str, list[str]] = {}
+        for column in self.columns:
+            by_key.setdefault(name_key(column), []).append(column)
+        return list(dict.fromkeys(c for key in map(name_key, names) for c in by_key.get(key, ())))
+
+    def first(self, column: str) -> Any:
+        """The first cell that holds anything, which shows what kind of column it is."""
+        cells = self.columns[column]
+        cells = cells if isinstance(cells, list) else cells.drop_null()[:1000].to_pylist()
+        return next((cell for cell in cells if cell is not None and cell not in ("", [], {})), None)
+
+    def having(self, columns: dict[str, Any]) -> "Table":
+        return replace(self, columns=self.columns | columns)
 
     def find(self, *names: str) -> str | None:
         """The column with the first of these names that is present."""

@@ -7,8 +7,8 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
+from confscreen.config.items_and_imports import Roles
 from confscreen.errors import UserError
-from confscreen.ingest.results.columns.roles import ColumnRoles
 from confscreen.tables.table import Table, listed
 
 MAX_GROUPS = 5_000
@@ -24,12 +24,12 @@ class Group:
         return listed(self.values.values()) or "the file"
 
 
-def split_groups(roles: ColumnRoles) -> list[Group]:
-    table = roles.table
-    if roles.model and BLANK in (models := group_labels(table, roles.model)):
+def split_groups(table: Table, roles: Roles) -> list[Group]:
+    model = roles.model_column
+    if model and BLANK in (models := group_labels(table, model)):
         where = table.where(models.index(BLANK))
-        raise UserError(f"{where}: {roles.model} is empty. Name the model in every row, or remove the row.")
-    return groups_by(table, [column for column in (roles.model, roles.condition, *roles.by) if column])
+        raise UserError(f"{where}: {model} is empty. Name the model in every row, or remove the row.")
+    return groups_by(table, [column for column in (model, roles.condition, *roles.by) if column])
 
 
 def groups_by(table: Table, names: list[str]) -> list[Group]:

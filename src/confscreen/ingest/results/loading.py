@@ -1,30 +1,35 @@
-"""Loading anyone's results as trials: a table, a harness's log, or a trials file of our own."""
+"""Loading anyone's results as trials: find the records, settle their roles, and apply those."""
 
+import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from math import inf
+from typing import Any, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import yaml
 
-from confscreen.config.items_and_imports import Import
+from confscreen.config.items_and_imports import NONE, Import
 from confscreen.core.cells import Origin
 from confscreen.core.trials import Trials
 from confscreen.core.trials_file import VERSION_KEY, read_trials
-from confscreen.errors import UserError
-from confscreen.ingest.results.columns.names import KNOWN_NAMES
-from confscreen.ingest.results.columns.roles import ColumnRoles
-from confscreen.ingest.results.columns.verdicts import as_asked, find_roles
-from confscreen.ingest.results.harnesses.inspect_ai import archive_roles, inspect_roles, is_inspect_log
-from confscreen.ingest.results.harnesses.lm_eval import is_lm_eval_log, lm_eval_roles
-from confscreen.ingest.results.harnesses.openai_batch import batch_roles, is_batch_output
-from confscreen.ingest.results.harnesses.promptfoo import is_promptfoo_log, promptfoo_roles
-from confscreen.ingest.results.nested_records import one_row_a_trial
+from confscreen.errors import Choice, ChoiceError, UserError
+from confscreen.grading.graders import check_grading
+from confscreen.ingest.results.choices import as_commands, settled_or_asked
+from confscreen.ingest.results.columns.items import ask_about_repeats
+from confscreen.ingest.results.columns.names import MODEL_NAMES
+from confscreen.ingest.results.columns.roles import settle_roles
+from confscreen.ingest.results.finding import RecordFinder
+from confscreen.ingest.results.records import Records
+from confscreen.ingest.results.repeated_items import group_items
 from confscreen.ingest.results.to_trials import import_trials
-from confscreen.ingest.results.wide_tables import wide_roles
+from confscreen.ingest.results.values.stored_replies import one_row_a_choice
 from confscreen.tables.file_bytes import Source, open_source
-from confscreen.tables.formats import parse_table
+
+Loaded = TypeVar("Loaded")
 
 
 def load_results(options: Import, source: Source | None = None) -> list[Trials]:
@@ -34,10 +39,28 @@ def load_results(options: Import, source: Source | None = None) -> list[Trials]:
     if own and options == Import(path=options.path, model=options.model):
         origin = own.cell.origin or Origin(options.path)
         return [replace(own, cell=replace(own.cell, model=options.model or own.cell.model, origin=origin))]
-    roles = as_asked(_roles(source, options), options)
-    model = options.model or (own and own.cell.model) or roles.model_name or source.stem
-    del source  # the file's bytes may be most of the memory in use
-    return import_trials(replace(roles, model_name=model), options)
+    if options.grading:
+        check_grading(options.grading)
+    finder, name = RecordFinder(source), own.cell.model if own else source.stem
+    return settled_or_asked(lambda given: _read(finder.find(given), given, name), options)
+
+
+def _read(records: Records, given: Import, file_name: str) -> list[Trials]:
+    draft = settle_roles(records, given)
+    draft = replace(draft, table=one_row_a_choice(draft.table, draft.roles))
+    table, roles = draft.table, draft.roles
+    groups = group_items(table, roles)
+    if not records.is_log:
+        ask_about_repeats(draft, groups)
+    beside = next((name for key in MODEL_NAMES if isinstance(name := table.context.get(key), str)), None)
+    model = given.model or records.model_name or beside or file_name
+    cells = import_trials(replace(records, table=table, model_name=model), roles, groups)
+    switched_off = dict.fromkeys(given.said().keys() - roles.said().keys() - {"by"}, NONE)
+    options = roles.but(records=given.records or table.path).said() | switched_off
+    return [
+        replace(t, cell=replace(t.cell, origin=t.cell.origin and replace(t.cell.origin, options=options)))
+        for t in cells
+    ]
 
 
 def own_trials(source: Source) -> Trials | None:
@@ -46,46 +69,6 @@ def own_trials(source: Source) -> Trials | None:
             if VERSION_KEY in (pq.read_schema(pa.BufferReader(source.data)).metadata or {}):
                 return read_trials(source.path)
     return None
-
-
-def _roles(source: Source, options: Import) -> ColumnRoles:
-    named = (options.correct, options.item, options.reply, options.gold, options.cluster, *options.by)
-    named += (*options.confidence, *options.uncertainty)
-    try:
-        if roles := archive_roles(source, options):
-            return roles
-    except (AttributeError, KeyError, TypeError) as error:
-        raise _unfamiliar(source, error) from error
-    table = parse_table(source, (*KNOWN_NAMES, *filter(None, named)), sheet=options.sheet)
-    try:
-        if is_inspect_log(table):
-            return inspect_roles(table, options)
-        if is_lm_eval_log(table):
-            return lm_eval_roles(source, table, options)
-        if is_promptfoo_log(table):
-            return promptfoo_roles(table, options)
-        if is_batch_output(table):
-            return batch_roles(table, options)
-    except UserError:
-        raise
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise _unfamiliar(source, error) from error
-    if {"results", "configs", "n-shot"} <= table.columns.keys():
-        raise UserError(
-            f"{source.name} holds lm-evaluation-harness's totals, and no confidence. "
-            "Give the samples_*.jsonl file that --log_samples writes."
-        )
-    if not table:
-        raise UserError(f"{source.name} has no rows. Give it a header, and a row for each answer.")
-    table = one_row_a_trial(table).unnested()
-    return wide_roles(table, options) or find_roles(table, options)
-
-
-def _unfamiliar(source: Source, error: Exception) -> UserError:
-    return UserError(
-        f"{source.name} is a harness's log, but not laid out as expected ({error!r:.80}). "
-        "Export its samples as a table with the columns correct and confidence."
-    )
 
 
 def under_label(trials: Trials, label: str) -> Trials:
@@ -97,11 +80,48 @@ def import_files(sources: Sequence[Import]) -> list[Trials]:
     """Where two files give the same model and condition, the files' names tell them apart."""
     if repeated := [path for path, count in Counter(source.path for source in sources).items() if count > 1]:
         raise UserError(f"{repeated[0]} is given twice. Name each file once.")
-    loaded = [(source.path, trials) for source in sources for trials in load_results(source)]
+    loaded = [
+        (s.path, trials)
+        for s, cells in zip(sources, each_file(sources, load_results), strict=True)
+        for trials in cells
+    ]
     counts = Counter((trials.cell.model, trials.cell.condition) for _, trials in loaded)
     return [under_label(t, path) if counts[t.cell.model, t.cell.condition] > 1 else t for path, t in loaded]
 
 
+def each_file(sources: Sequence[Import], load: Callable[[Import], Loaded]) -> list[Loaded]:
+    """One command's options hold for all its files, so a reading that is offered must suit the others too."""
+
+    def suits(path: str, choice: Choice) -> bool:
+        with suppress(UserError):
+            return path == "-" or bool(load(Import(path=path, **choice.options)))
+        return False
+
+    loaded = []
+    for source in sources:
+        try:
+            loaded.append(load(source))
+        except ChoiceError as error:
+            paths = [other.path for other in sources]
+            error.choices = [c for c in error.choices if all(suits(p, c) for p in paths if p != source.path)]
+            if not error.choices:
+                raise UserError(
+                    f"{error.doubt} No reading suits all the files. Give it alone to see its own."
+                ) from None
+            raise as_commands(error, paths) from None
+    return loaded
+
+
 def import_named(name: str, source: Import) -> list[Trials]:
     """A file of a study's `imports`. Its name there becomes the condition, or the first part of it."""
-    return [under_label(trials, name) for trials in load_results(source)]
+    try:
+        return [under_label(trials, name) for trials in load_results(source)]
+    except ChoiceError as error:
+        raise error.shown_as(
+            lambda options: _as_yaml({name: {"path": source.path} | options})[1:-1]
+        ) from None
+
+
+def _as_yaml(section: dict[str, Any]) -> str:
+    plain = json.loads(json.dumps(section))  # with lists for tuples
+    return yaml.safe_dump(plain, default_flow_style=True, sort_keys=False, width=inf).strip()

@@ -3,21 +3,20 @@
 from dataclasses import replace
 from typing import Any
 
+from confscreen.config.items_and_imports import Roles
 from confscreen.errors import UserError
 from confscreen.ingest.gold_columns import GOLD_NAMES, QUESTION_NAMES
-from confscreen.ingest.results.columns.names import (
-    ANSWER_NAMES,
-    CONFIDENCE_NAMES,
-    CORRECT_NAMES,
-    ITEM_NAMES,
-    MODEL_NAMES,
-    REPLY_NAMES,
-    suggests_verdict,
-)
+from confscreen.ingest.results.columns import names
+from confscreen.ingest.results.values.stored_replies import holds_completions
 from confscreen.tables.file_bytes import check_rows
+from confscreen.tables.json_paths import record_steps
 from confscreen.tables.table import Table, name_key
 
-OF_A_TRIAL = (*CORRECT_NAMES[0], *CONFIDENCE_NAMES[0], *REPLY_NAMES, *ANSWER_NAMES)
+OF_A_TRIAL = (
+    *(*names.CORRECT_NAMES[0], *names.STATED_NAMES, *names.PROBABILITIES_NAMES),
+    *sum((*names.REPLY_NAMES, *names.ANSWER_NAMES), ()),
+)
+ITEM_NAMES = sum(names.ITEM_NAMES, ())
 OF_AN_ITEM = (*ITEM_NAMES, *QUESTION_NAMES, *GOLD_NAMES)
 PLURALS = {
     **dict.fromkeys(("responses", "replies", "completions", "generations", "outputs"), "response"),
@@ -27,22 +26,57 @@ PLURALS = {
 Record = dict[str, Any]
 
 
-def one_row_a_trial(table: Table) -> Table:
-    """The table itself, unless it has no trials but in lists."""
-    of_a_trial = table.matches(*OF_A_TRIAL)
-    if not all(_first_list(table, column) for column in of_a_trial):
-        return table
-    lists = {column: _first_list(table, column) for column in table.matches(*OF_A_TRIAL, *PLURALS)}
+def one_row_a_trial(table: Table, given: Roles) -> Table:
+    """Lists are opened where --records leads into them, and then while the records have no trial but in lists."""
+    steps = record_steps(given.records) if given.records else []
+    for step in steps[table.path is not None :]:
+        column = table.named(step, "--records") if step else None
+        if column and not _first_list(table, column):
+            raise UserError(
+                f"{table.name}: {column} holds no lists. Give --records the path to lists of records."
+            )
+        table = _opened(table, [column], ()) if column else table
+    chosen = (given.correct, given.wrong, given.reply, given.answer, *given.confidence, *given.uncertainty)
+    named = [name.partition("=")[0] for name in chosen if name]
+    while lists := _lists_of_trials(table, named, given):
+        table = _opened(table, lists, named)
+    return table
+
+
+def _lists_of_trials(table: Table, named: list[str], given: Roles) -> list[str]:
+    own = [c for c in table.matches(*named or OF_A_TRIAL) if not _first_list(table, c)]
+    inside = [name for name in named if "[" in name] or table.matches(
+        *names.PROBABILITIES_NAMES, *given.probabilities
+    )
+    if own or inside or any(holds_completions(table, column) for column in table.columns):
+        return []
+    lists = {column: _first_list(table, column) for column in table.matches(*named, *OF_A_TRIAL, *PLURALS)}
     parallel = [column for column, first in lists.items() if first and not isinstance(first[0], dict | list)]
     # A lone list of replies will do, unless the record has one score for them all.
-    lone = parallel and not of_a_trial and not any(map(suggests_verdict, table.columns))
-    if len(parallel) > 1 or lone:
-        used, inner = _zipped(table, parallel)
-    elif len(used := [column for column in table.columns if _holds_trials(table, column)]) == 1:
-        cells = table.values(used[0])
+    is_scored = table.matches(*OF_A_TRIAL, *sum(names.CORRECT_NAMES, ()))
+    if len(parallel) > 1 or (parallel and not is_scored):
+        return parallel
+    wanted = set(map(name_key, [name.rpartition(".")[2] for name in named] or OF_A_TRIAL))
+    found = [c for c in table.columns if _fields(_first_list(table, c)[:1]) & wanted and c not in named]
+    return found if len(found) == 1 else []
+
+
+def _first_list(table: Table, column: str) -> list[Any]:
+    return cell if isinstance(cell := table.first(column), list) else []
+
+
+def _fields(records: list[Any]) -> set[str]:
+    """At any depth of objects."""
+    objects = [record for record in records if isinstance(record, dict)]
+    return {key for record in objects for key in (*map(name_key, record), *_fields(list(record.values())))}
+
+
+def _opened(table: Table, lists: list[str], named: list[str] | tuple[()]) -> Table:
+    if isinstance(_first_list(table, lists[0])[0], dict):
+        cells, used = table.values(lists[0]), lists
         inner = [[r for r in cell if isinstance(r, dict)] if isinstance(cell, list) else [] for cell in cells]
     else:
-        return table
+        used, inner = _zipped(table, lists, table.matches(*named))
     check_rows(table.name, sum(map(len, inner)))
     records = [record for records in inner for record in records]
     owners = [row for row, records in enumerate(inner) for _ in records]
@@ -51,41 +85,42 @@ def one_row_a_trial(table: Table) -> Table:
     for name in dict.fromkeys(name for record in records for name in record):
         # An inner `id` numbers the samples of the item that the outer one names.
         free = f"sample_{name}" if name in outer.matches(*ITEM_NAMES) else name
-        flat.columns[free] = [record.get(name) for record in records]
+        flat.columns[
+            f"{lists[0]}.{name}" if any(n.startswith(f"{lists[0]}.{name}") for n in named) else free
+        ] = [record.get(name) for record in records]
+    flat = flat.unnested()
     if outer.matches(*OF_AN_ITEM):
-        if not outer.matches(*ITEM_NAMES):
+        if not (outer.matches(*ITEM_NAMES) or outer.key):
             flat.columns["item_id"] = [f"row {row + 1}" for row in owners]
         return flat
-    if flat.part or outer.matches(*MODEL_NAMES) or len(table) == 1:
-        return flat
-    labels = (c for c in outer.columns if all(isinstance(cell, str) for cell in outer.values(c)))
+    if flat.part or outer.matches(*names.MODEL_NAMES) or len(table) == 1:
+        return replace(flat, key=None)
+    labels = (
+        c for c in (outer.key, *outer.columns) if c and all(isinstance(cell, str) for cell in outer.values(c))
+    )
     if part := next((c for c in labels if len(set(outer.values(c))) == len(outer)), None):
-        return replace(flat, part=part)
+        # Under a key there are a model's many results, or an item's few samples.
+        return (
+            flat
+            if part == outer.key and len(outer) ** 2 > len(flat) > len(outer) > 10
+            else replace(flat, part=part, key=None)
+        )
     raise UserError(
         f"{table.name} has a list of results in each record, and does not say what the records are. "
         'Give each a "model", or an "id" if its results are samples of one question.'
     )
 
 
-def _first_list(table: Table, column: str) -> list[Any]:
-    cell = next((cell for cell in table.values(column) if cell is not None and cell != []), None)
-    return cell if isinstance(cell, list) else []
-
-
-def _holds_trials(table: Table, column: str) -> bool:
-    first = _first_list(table, column)[:1]
-    keys = set(map(name_key, first[0])) if first and isinstance(first[0], dict) else set()
-    return bool(keys & set(map(name_key, OF_A_TRIAL)))
-
-
-def _zipped(table: Table, parallel: list[str]) -> tuple[list[str], list[list[Record]]]:
+def _zipped(table: Table, parallel: list[str], named: list[str]) -> tuple[list[str], list[list[Record]]]:
     """Lists of one length, with an entry for each trial."""
     lengths = [len(cell) if isinstance(cell, list) else None for cell in table.values(parallel[0])]
     # Where each record is one question, a list of gold answers is its aliases.
     one_item = any(not _first_list(table, column) for column in table.matches(*ITEM_NAMES, *QUESTION_NAMES))
     of_items = [] if one_item else table.matches(*GOLD_NAMES, "answer")
     used = []
-    for column in dict.fromkeys((*parallel, *table.matches(*ITEM_NAMES, *QUESTION_NAMES), *of_items)):
+    for column in dict.fromkeys(
+        (*parallel, *table.matches(*ITEM_NAMES, *QUESTION_NAMES, *names.TOKEN_NAMES), *of_items)
+    ):
         own = [len(cell) if isinstance(cell, list) else None for cell in table.values(column)]
         if own == lengths:
             used.append(column)
@@ -95,9 +130,9 @@ def _zipped(table: Table, parallel: list[str]) -> tuple[list[str], list[list[Rec
                 f"{table.where(row)}: {parallel[0]} and {column} are lists of different lengths. "
                 "Give each an entry for every trial."
             )
-    names = [PLURALS.get(name_key(column), column) for column in used]
+    singular = [column if column in named else PLURALS.get(name_key(column), column) for column in used]
     rows = zip(lengths, zip(*map(table.values, used), strict=True), strict=True)
     return used, [
-        [dict(zip(names, entries, strict=True)) for entries in zip(*lists, strict=True)] if length else []
+        [dict(zip(singular, entries, strict=True)) for entries in zip(*lists, strict=True)] if length else []
         for length, lists in rows
     ]

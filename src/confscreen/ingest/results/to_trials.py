@@ -1,202 +1,124 @@
-"""Making trials of a results table whose columns are known."""
+"""Making trials of a results table whose roles are settled."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from confscreen.config.items_and_imports import DEFAULT_GRADING, Import
+from confscreen.config.items_and_imports import DEFAULT_GRADING, Roles
 from confscreen.core.cells import NOT_RECORDED, Cell, Origin
-from confscreen.core.scales import Scale
 from confscreen.core.trials import PASSAGE, SCHEMA, Trials
-from confscreen.core.units import BINARY, PROBABILITY, units_named
-from confscreen.errors import UserError
-from confscreen.ingest.gold_columns import QUESTION_NAMES, Texts, gold_columns, read_gold
-from confscreen.ingest.results.columns.confidence import Measured, read_measures, signal_sets
-from confscreen.ingest.results.columns.names import CONTEXT_NAMES, DOMAIN_NAMES
-from confscreen.ingest.results.columns.not_attempted import read_abstention_flags, without_abstentions
+from confscreen.ingest.gold_columns import Texts, gold_in
+from confscreen.ingest.results.columns.names import DOMAIN_NAMES
 from confscreen.ingest.results.columns.policy_decisions import wording_column
-from confscreen.ingest.results.columns.roles import ColumnRoles
 from confscreen.ingest.results.groups import Group, group_label
-from confscreen.ingest.results.raw_replies import RowReply, likeliest_scale, read_row, row_replies
-from confscreen.ingest.results.repeated_items import group_items
-from confscreen.ingest.to_trials import Answers, assemble, grade_reading, passage_keys
+from confscreen.ingest.results.records import Records
+from confscreen.ingest.results.repeated_items import Identity
+from confscreen.ingest.results.values.confidence import Measured, read_measures
+from confscreen.ingest.results.values.outputs import Outputs
+from confscreen.ingest.results.values.raw_replies import reply_texts
+from confscreen.ingest.results.values.verdicts import read_marks, read_right, verdict_labels
+from confscreen.ingest.to_trials import assemble, passage_keys
 from confscreen.reading.result import Status
-from confscreen.signals.stated import VERBAL
-from confscreen.tables.cell_numbers import Place, Spelling
-from confscreen.tables.correctness_and_confidence import RATING_TOP, read_verdicts
-from confscreen.tables.table import listed
+from confscreen.tables.cell_numbers import Spelling
+from confscreen.tables.table import Table, listed
 
 
-def import_trials(roles: ColumnRoles, options: Import) -> list[Trials]:
+def import_trials(records: Records, roles: Roles, groups: Sequence[tuple[Group, Identity]]) -> list[Trials]:
     """One `Trials` for each group of rows and each set of signals."""
-    table, grading = roles.table, options.grading or DEFAULT_GRADING
-    named = bool(options.confidence or options.uncertainty)
-    has_column = named or any(not (m.is_likelihood or m.lower_is_surer) for m in roles.measures)
-    wants_confidence = bool(roles.reply) and not has_column
-    gold = read_gold(table, roles.gold, graded=not roles.correct)
-    _check_enough(roles, options, has_gold=gold is not None)
-    roles, groups = group_items(roles, options, gold)
-    measured = read_measures(roles, [group for group, _ in groups], options)
-    columns = _shared_columns(roles, gold, options)
-    replies = row_replies(roles, gold, options) if wants_confidence or not roles.correct else None
-    scale = _reply_scale(options) if wants_confidence else None if roles.reply else Scale.NONE
-
-    flags = read_abstention_flags(roles)
-
-    parts = []
+    table, is_judged = records.table, bool(roles.correct or roles.wrong)
+    gold = gold_in(table, roles.gold, graded=not is_judged)
+    measured = read_measures(records, roles, [group for group, _ in groups])
+    abstained = read_marks(table, *roles.abstained)
+    columns = _shared_columns(table, roles, gold, abstained)
+    outputs = Outputs(table, roles, None if is_judged else gold)
+    cells = []
     for group, identity in groups:
         own = {name: column.take(group.rows) for name, column in columns.items()}
-        answers = stated = None
-        if replies:
-            own_replies = [replies[row] for row in group.rows]
-            own_scale = scale or likeliest_scale(own_replies)
-            answers, stated = _read_replies(roles, group, own_replies, own_scale, grading)
-            if wants_confidence and scale is None and own_scale is Scale.PERCENT:
-                _check_not_rating(roles, group, stated)
-        own, answers = without_abstentions(own, answers, flags, group.rows)
         own["item_id"] = pa.array(identity.ids, pa.string())
         if identity.clusters:
             own["cluster"] = pa.array(identity.clusters, pa.string())
-        parts.append((group, own, answers, stated))
-    found = wants_confidence and any(s and not np.isnan(s.values).all() for *_, s in parts)
-    if not found and not measured:
-        raise UserError(
-            f"{table.name} holds no confidence: no reply states one, and there is no column of it. "
-            "Ask for confidence in the prompt, or name its column with --confidence."
-        )
-
-    cells = []
-    for group, own, answers, stated in parts:
-        sources = [replace(source, values=source.values[group.rows]) for source in measured]
-        sets = signal_sets([stated, *sources] if stated and found else sources, named=named)
+        read = outputs.of(group)
+        answers = read.answers
+        if answers and answers.grades is not None:
+            marked = zip(abstained[group.rows], answers.grades, strict=True)
+            answers = replace(answers, grades=[None if mark else graded for mark, graded in marked])
+        sources = [*filter(None, [read.stated]), *(source.of(group) for source in measured)]
+        sets = _signal_sets(sources, read.derived, apart=roles.apart)
         for signals in sets:
-            cell = _cell(roles, group, signals, grading, several=len(sets) > 1)
-            cell = replace(cell, labelled_at_random=options.unlabelled == "random")
-            read = answers and replace(answers, gave_confidence=signals[0] is stated)
+            cell = _cell(records, roles, group, signals, several=len(sets) > 1)
+            if read.stated in signals and cell.origin:
+                cell = replace(cell, origin=replace(cell.origin, reply_scale=str(read.scale)))
             values = {source.signal.column: source.values for source in signals}
-            cells.append(assemble(cell, own | values, signals[0].signal.column, read))
+            values |= read.features if signals is sets[0] else {}
+            shown = answers and replace(answers, gave_confidence=signals[0] is read.stated)
+            cells.append(assemble(cell, own | values, signals[0].signal.column, shown))
     return cells
 
 
-def _check_enough(roles: ColumnRoles, options: Import, *, has_gold: bool) -> None:
-    name, columns = roles.table.name, listed(roles.table.columns)
-    if not roles.correct and not (has_gold and (roles.reply or roles.answer)):
-        if options.grading:
-            raise UserError(
-                f"{name}: --grading needs answers and gold answers. Name them among {columns} "
-                "with --reply and --gold."
-            )
-        raise UserError(
-            f"{name} has no obvious column of correctness among {columns}. "
-            "Name it with --correct, or name raw replies and gold answers with --reply and --gold."
-        )
-    if not roles.measures and not roles.reply:
-        raise UserError(
-            f"{name} has no obvious column of confidence among {columns}. "
-            "Name it with --confidence, or name raw replies that state it with --reply."
-        )
+def _signal_sets(sources: list[Measured], derived: list[Measured], *, apart: bool) -> list[list[Measured]]:
+    """The signals of each cell. Where columns of confidence are apart, all others join the first."""
+    sure = [source for source in sources if not source.signal.lower_is_surer]
+    others = [*derived, *(source for source in sources if source.signal.lower_is_surer)]
+    return [[*sure[:1], *others], *([source] for source in sure[1:])] if apart else [[*sure, *others]]
 
 
-def _shared_columns(roles: ColumnRoles, gold: list[Texts] | None, options: Import) -> dict[str, Any]:
-    table = roles.table
-    texts = {"question": table.find(*QUESTION_NAMES), "reply": roles.reply, "answer": roles.answer}
-    texts["wording"], unused = wording_column(table), roles.unused()
-    texts |= {name: column for name in DOMAIN_NAMES for column in table.matches(name) if column in unused}
+def _shared_columns(
+    table: Table, roles: Roles, gold: list[Texts] | None, abstained: np.ndarray
+) -> dict[str, Any]:
+    texts = {"question": roles.question, "answer": roles.answer, "wording": wording_column(table)}
+    used = {*roles.by, *roles.gold, *roles.item, roles.answer, roles.condition, roles.model_column}
+    texts |= {name: column for name in DOMAIN_NAMES for column in table.matches(name) if column not in used}
     columns = {name: pa.array(table.texts(column), pa.string()) for name, column in texts.items() if column}
-    if (
-        shared := table.named(options.cluster, "--cluster")
-        if options.cluster
-        else table.find(PASSAGE, *CONTEXT_NAMES)
-    ):
+    if roles.reply:
+        columns["reply"] = pa.array(
+            [text or None for text in reply_texts(table, roles.reply)[0]], pa.string()
+        )
+    if shared := roles.cluster or next(iter(roles.context), None):
         columns[PASSAGE] = passage_keys(table.texts(shared))
     if gold:
         columns["aliases"] = pa.array([answers or None for answers in gold], SCHEMA.field("aliases").type)
-    if roles.correct:
-        place = Place(roles.correct, table.where)
-        cells = table.values(roles.correct)
-        verdicts = read_verdicts(cells, place=place, missing=options.missing, labels=roles.verdicts)
-        abstained = verdicts.of(Spelling.NOT_ATTEMPTED)
-        columns["correct"] = pa.array(verdicts.numbers == 1, mask=np.isnan(verdicts.numbers))
-        if abstained.any():
-            columns["status"] = pa.array([str(Status.NOT_ATTEMPTED) if flag else None for flag in abstained])
+    if roles.correct or roles.wrong:
+        verdicts = read_right(table, roles)
+        abstained = abstained | verdicts.of(Spelling.NOT_ATTEMPTED)
+        columns["correct"] = pa.array(verdicts.numbers == 1, mask=np.isnan(verdicts.numbers) | abstained)
+    if abstained.any():
+        columns["status"] = pa.array([str(Status.NOT_ATTEMPTED)] * len(table), mask=~abstained)
     return columns
 
 
-def _read_replies(
-    roles: ColumnRoles, group: Group, replies: list[RowReply], scale: Scale, grading: str
-) -> tuple[Answers, Measured]:
-    readings = [read_row(reply, scale) for reply in replies]
-    grades = None
-    if not roles.correct:
-        grades = [grade_reading(row.item, read, grading) for row, read in zip(replies, readings, strict=True)]
-        if not any(graded and graded.correct for graded in grades):
-            _check_same_labels(roles, group, {r.answer for r in readings if r.answer}, replies)
-    units = BINARY if scale is Scale.BINARY else PROBABILITY
-    signal = VERBAL.signal(units, format=f"{scale}, read from the reply")
-    values = np.array([reading.confidence for reading in readings], dtype=np.float64)
-    return Answers(readings, grades), Measured(roles.reply or "", signal, values)
+def _cell(records: Records, roles: Roles, group: Group, sources: list[Measured], *, several: bool) -> Cell:
+    table = records.table
 
-
-def _reply_scale(options: Import) -> Scale | None:
-    if options.scale is None:
-        return None
-    units = units_named(options.scale)
-    if units is None or units.name not in set(Scale):
-        raise UserError(
-            f"Replies cannot be read on --scale {options.scale}. "
-            "Use percent, probability, categorical or binary."
-        )
-    return Scale(units.name)
-
-
-def _check_not_rating(roles: ColumnRoles, group: Group, stated: Measured) -> None:
-    """Without the prompt, "Confidence: 8" may be 8% or 8 out of 10."""
-    small = np.flatnonzero((stated.values > 0) & (stated.values <= RATING_TOP / 100))
-    if 2 * small.size > (stated.values > 0).sum():
-        raise UserError(
-            f"{roles.table.where(group.rows[small[0]])}: most replies of {group} state a confidence of "
-            f"{RATING_TOP} or less. Give --scale percent if those are percents. If they are ratings, "
-            "put them in a column and give --confidence with a --scale such as 1-10."
-        )
-
-
-def _check_same_labels(roles: ColumnRoles, group: Group, given: set[str], replies: list[RowReply]) -> None:
-    """Answers A to D against gold answers 0 to 3 are not all wrong."""
-    right = {alias for reply in replies for alias in reply.item.aliases}
-    few = all(2 <= len(labels) <= min(10, len(group.rows) / 4) for labels in (given, right))
-    if few and given.isdisjoint(right):
-        raise UserError(
-            f"{roles.table.where(group.rows[0])}: {group} answers {listed(sorted(given))}, but the gold "
-            f"answers are {listed(sorted(right))}. Write both alike, or add a column of correctness."
-        )
-
-
-def _cell(roles: ColumnRoles, group: Group, sources: list[Measured], grading: str, *, several: bool) -> Cell:
     def heading(column: str) -> str:
-        part = roles.table.part and roles.table.columns[roles.table.part][group.rows[0]]
-        return roles.headings.get((part or "", column), column)
+        part = table.part and table.columns[table.part][group.rows[0]]
+        return records.headings.get((part or "", column), column)
 
     others = {column: group.values[column] for column in roles.by}
     parts = [group.values[roles.condition]] if roles.condition else []
     parts += [group_label(column, value) for column, value in others.items()]
     parts += [sources[0].column] if several else []
-    if roles.correct:
-        meanings = listed(
-            map(" ".join, zip(roles.verdicts, ("right", "wrong", "not attempted"), strict=False))
-        )
-        correctness = heading(roles.correct) + (f" ({meanings})" if meanings else "")
+    if verdict := roles.correct or roles.wrong:
+        labels = ("true",) if roles.wrong else verdict_labels(table, roles)
+        meanings = ("is wrong",) if roles.wrong else ("right", "wrong", "not attempted")
+        meant = listed(map(" ".join, zip(labels, meanings, strict=False)))
+        correctness = heading(verdict) + (f" ({meant})" if meant else "")
     else:
-        against = listed(map(heading, gold_columns(roles.table, roles.gold)))
-        correctness = f"grading {heading(roles.answer or roles.reply or '')} against {against} ({grading})"
+        said = heading(roles.answer or roles.reply or "") or f"the likeliest of {listed(roles.probabilities)}"
+        correctness = (
+            f"grading {said} against {listed(map(heading, roles.gold))} ({roles.grading or DEFAULT_GRADING})"
+        )
     # The source gives the scale of the last column.
-    earlier = "".join(f"{heading(source.column)} ({source.signal.format}), " for source in sources[:-1])
+    shown = [source for source in sources if not source.signal.variant_of]
+    earlier = "".join(f"{heading(source.column)} ({source.signal.format}), " for source in shown[:-1])
     return Cell(
-        model=group.values[roles.model] if roles.model else roles.model_name or "",
+        model=group.values[roles.model_column] if roles.model_column else records.model_name or "",
         condition=", ".join(parts) or "imported",
         signals=tuple(source.signal for source in sources),
-        benchmark=roles.benchmark or NOT_RECORDED,
+        benchmark=records.benchmark or NOT_RECORDED,
         group=others,
-        origin=Origin(roles.table.name, correctness, earlier + heading(sources[-1].column), roles.harness),
+        origin=Origin(table.name, correctness, earlier + heading(shown[-1].column), records.remark),
+        labelled_at_random=roles.unlabelled == "random",
     )

@@ -4,30 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from enum import Enum, auto
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import Any
 
-from confscreen.config.items_and_imports import Import
-from confscreen.ingest.results.columns.names import (
-    ANSWER_NAMES,
-    CONFIDENCE_NAMES,
-    CORRECT_NAMES,
-    ITEM_NAMES,
-    KNOWN_NAMES,
-    LOGPROB_NAMES,
-    REPLY_NAMES,
-    VERDICT_QUALIFIERS,
-    VERDICT_WORDS,
-    is_uncertainty,
-)
-from confscreen.ingest.results.columns.roles import ColumnRoles
-from confscreen.ingest.results.columns.verdicts import find_roles
+from confscreen.config.items_and_imports import Roles
+from confscreen.ingest.results.columns import names
+from confscreen.ingest.results.records import Records
 from confscreen.tables.file_bytes import check_rows
 from confscreen.tables.table import WORD, Table, listed, name_key, name_words
-
-KNOWN_KEYS = set(map(name_key, KNOWN_NAMES))
-OF_UNCERTAINTY = {"mean", "avg", "max", "sum", "token", "answer", "semantic", "predictive", "score"}
-UNIT = re.compile(r"\s*[(\[][^(\[]*[)\]]\s*$")
 
 
 class _Holds(Enum):
@@ -39,134 +23,141 @@ class _Holds(Enum):
 
 HOLDS = {
     name_key(name): holds
-    for holds, names in {
-        _Holds.VERDICT: (*CORRECT_NAMES[0], *CORRECT_NAMES[1], *CORRECT_NAMES[2], *VERDICT_WORDS),
-        _Holds.SIGNAL: (*CONFIDENCE_NAMES[0], *CONFIDENCE_NAMES[1]),
-        _Holds.ANSWER: (*ANSWER_NAMES, "answer"),
-        _Holds.REPLY: REPLY_NAMES,
+    for holds, tiers in {
+        _Holds.VERDICT: (*names.CORRECT_NAMES, tuple(names.JUDGES), ("result", "outcome")),
+        _Holds.SIGNAL: names.CONFIDENCE_NAMES,
+        _Holds.ANSWER: (*names.ANSWER_NAMES, ("answer",)),
+        _Holds.REPLY: names.REPLY_NAMES,
     }.items()
-    for name in names
+    for name in sum(tiers, ())
 }
 # One name for a column that two models may spell differently.
 STACKED_NAMES = {
-    **dict.fromkeys(map(name_key, CORRECT_NAMES[0]), "correct"),
-    **dict.fromkeys(map(name_key, set(CONFIDENCE_NAMES[0]) - set(LOGPROB_NAMES)), "confidence"),
+    **dict.fromkeys(map(name_key, names.CORRECT_NAMES[0]), "correct"),
+    **dict.fromkeys(map(name_key, names.STATED_NAMES), "confidence"),
     "answer": "prediction",  # a model's own is not the gold one
 }
+Sets = dict[str, dict[str, str]]  # for each model, its columns by the rest of their names
 
 
-def wide_roles(table: Table, options: Import) -> ColumnRoles | None:
-    """The roles in the table with its models one under another. None unless it is wide."""
-    named = (options.correct, options.reply, *options.confidence, *options.uncertainty)
-    if table.part or table.matches(*filter(None, named)):
+def wide_records(table: Table, given: Roles) -> Records | None:
+    """The table with its models one under another. None unless it is wide. Options name the columns' ends."""
+    named = {name_key(c.partition("=")[0]): _Holds.SIGNAL for c in (*given.confidence, *given.uncertainty)}
+    chosen = {given.correct: _Holds.VERDICT, given.wrong: _Holds.VERDICT, given.reply: _Holds.REPLY}
+    named |= {
+        name_key(name): holds for name, holds in (chosen | {given.answer: _Holds.ANSWER}).items() if name
+    }
+
+    def holds(name: str, column: str) -> _Holds | None:
+        found = named.get(name_key(name)) or HOLDS.get(name_key(name))
+        is_prose = found is not _Holds.REPLY or " " in str(table.first(column))  # as response_time is not
+        return (found if is_prose else _Holds.ANSWER) or (
+            _Holds.SIGNAL if names.is_uncertainty(name) else None
+        )
+
+    plain = {holds(c, c) for c in table.columns if "".join(name_words(c)) == name_key(c) != "answer"} - {None}
+    is_path = any(
+        "." in name or "[" in name
+        for name in filter(None, (*chosen, given.answer, *given.confidence, *given.uncertainty))
+    )
+    if table.part or table.matches(*named) or is_path or given.probabilities or _is_enough(plain):
         return None
-    plain = {holds for column in table.columns if name_key(column) != "answer" and (holds := _holds(column))}
-    if _is_enough(plain):
-        return None
-    stems, holdings = _holdings(table, options)
-    if not plain - {_Holds.SIGNAL}:
-        _note_unfamiliar_partners(table, holdings)
+    gold = table.matches(*sum(names.SINGLE_GOLD_NAMES, given.gold))
+    sets = _sets(table, [column for column in table.columns if column not in gold])
+    held = {
+        stem: {holds(rest, column) for rest, column in own.items()} - {None} for stem, own in sets.items()
+    }
+    # Beside alpha_confidence and beta_confidence, alpha_ok and beta_ok may be the verdicts.
+    signals = (
+        [stem for stem in sets if held[stem] == {_Holds.SIGNAL} and not holds(stem, "")]
+        if plain <= {_Holds.SIGNAL}
+        else []
+    )
+    partnered = signals[1:] and set.intersection(
+        *({name_key(r) for r, c in sets[stem].items() if not holds(r, c)} for stem in signals)
+    )
     # One verdict cannot be about the answers of several models.
-    whole = [key for key, held in holdings.items() if _is_enough(held) and plain & {_Holds.VERDICT} <= held]
-    if not whole:
+    whole = [
+        s
+        for s in sets
+        if (_is_enough(held[s]) and plain & {_Holds.VERDICT} <= held[s]) or (partnered and s in signals)
+    ]
+    # Of gpt_answer_correct, the model is gpt. Of gpt_turbo_correct it is not, for `turbo_correct` means nothing.
+    whole = [
+        s
+        for s in whole
+        if not any(
+            o != s
+            and len(o) < len(s)
+            and all(
+                any(c == column and holds(r, c) for r, c in sets[o].items())
+                for rest, column in sets[s].items()
+                if holds(rest, column)
+            )
+            for o in whole
+        )
+    ]
+    if not whole or (len(whole) == 1 and not _is_one_model(table, whole[0], held[whole[0]])):
         return None
-    if len(whole) == 1 and not _is_one_model(table, stems[whole[0]], holdings[whole[0]]):
-        return None
-    own: dict[str, dict[str, str]] = {stems[key]: {} for key in whole}  # the columns by their stacked names
-    shared, unpaired = [], []
-    for column in table.columns:
-        splits = [(stem, rest) for stem, rest in _splits(column) if _key(stem) in stems]
-        stem, rest = max(splits, key=lambda split: len(split[0]), default=("", ""))
-        if stems.get(_key(stem)) in own:
-            _add(own[stems[_key(stem)]], rest, column)
-        elif splits and holdings[_key(stem)] & {_Holds.VERDICT, _Holds.SIGNAL}:
-            unpaired.append(column)
-        else:
-            shared.append(column)
-    roles = find_roles(_stacked(table, own, shared), options)
+    owners = {column: (stem, rest) for stem in sorted(whole, key=len) for rest, column in sets[stem].items()}
+    own: Sets = {stem: {} for stem in whole}
+    for column, (stem, rest) in owners.items():
+        name = (
+            rest.casefold() if name_key(rest) in named else STACKED_NAMES.get(name_key(rest), rest.casefold())
+        )
+        own[stem][next((free for free in (name, rest) if free not in own[stem]), column)] = column
+    unpaired = [
+        c
+        for c in table.columns
+        if c not in owners
+        and c not in gold
+        and not holds(c, c)
+        and any(holds(r, c) in (_Holds.VERDICT, _Holds.SIGNAL) for _, r in _splits(c))
+    ]
+    shared = [column for column in table.columns if column not in owners and column not in unpaired]
     headings = {(stem, name): column for stem, columns in own.items() for name, column in columns.items()}
     remark = f"left out for want of a partner column: {listed(unpaired)}" if unpaired else None
-    return replace(roles, headings=headings, harness=remark)
+    return Records(_stacked(table, own, shared), remark=remark, headings=headings)
 
 
-def _add(columns: dict[str, str], rest: str, column: str) -> None:
-    name = STACKED_NAMES.get(name_key(rest), rest.casefold())
-    columns[next((free for free in (name, rest) if free not in columns), column)] = column
+def _sets(table: Table, columns: list[str]) -> Sets:
+    """Every stem that may be a model's name, as it is first spelt."""
+    sets: Sets = {}
+    spellings: dict[str, str] = {}
+    for column in columns:
+        for stem, rest in _splits(column):
+            if not set(name_words(stem)) <= names.JUDGES | {"gold", "true", "correct"}:
+                sets.setdefault(
+                    spellings.setdefault(" ".join(re.split(r"[\W_]+", stem.casefold())), stem), {}
+                )[rest] = column
+    return sets
 
 
-def _stacked(table: Table, own: dict[str, dict[str, str]], shared: list[str]) -> Table:
+def _stacked(table: Table, own: Sets, shared: list[str]) -> Table:
     check_rows(table.name, len(table) * len(own))
-    names = dict.fromkeys(name for columns in own.values() for name in columns)
-    columns: dict[str, list[Any]] = {c: table.values(c) * len(own) for c in shared if c not in names}
-    for name in names:
+    stacked_names = dict.fromkeys(name for columns in own.values() for name in columns)
+    columns: dict[str, list[Any]] = {c: table.values(c) * len(own) for c in shared if c not in stacked_names}
+    for name in stacked_names:
         sources = (of_model.get(name, name if name in shared else None) for of_model in own.values())
         columns[name] = [cell for c in sources for cell in (table.values(c) if c else [None] * len(table))]
     stacked = replace(table, columns=columns, rows=list(table.rows) * len(own))
-    stems = [stem for stem in own for _ in table.rows]
-    if "key" in shared and len(own) > len(table):  # JSON by model and then by item, not the other way round
-        return replace(stacked, columns=columns | {"item_id": stems}, part="key")
-    if not table.matches(*ITEM_NAMES):
+    if not (table.key or table.matches(*sum(names.ITEM_NAMES, ()))):
         columns["item_id"] = [f"row {row}" for row in range(1, len(table) + 1)] * len(own)
     part = stacked.free_name("columns")
-    return replace(stacked, columns=columns | {part: stems}, part=part)
+    return replace(stacked.having({part: [stem for stem in own for _ in table.rows]}), part=part)
 
 
-def _holdings(table: Table, options: Import) -> tuple[dict[str, str], dict[str, set[_Holds]]]:
-    """By the key of each stem that may be a model's name: its spelling, and what its columns hold."""
-    named = {name_key(name): _Holds.SIGNAL for name in (*options.confidence, *options.uncertainty)}
-    named |= {name_key(options.correct): _Holds.VERDICT} if options.correct else {}
-    stems: dict[str, str] = {}
-    holdings: dict[str, set[_Holds]] = {}
-    for column in table.columns:
-        found = [
-            (stem, holds)
-            for stem, rest in _splits(column)
-            if (holds := named.get(name_key(rest)) or _holds(UNIT.sub("", rest)))
-        ]
-        if found and "".join(name_words(column)) not in KNOWN_KEYS:
-            stem, holds = min(found, key=lambda split: len(split[0]))
-            if holds is _Holds.REPLY and not _is_prose(table, column):
-                holds = _Holds.ANSWER  # or no reply at all, as response_time is not
-            if not set(name_words(stem)) <= VERDICT_WORDS:
-                stems.setdefault(_key(stem), stem)
-                holdings.setdefault(_key(stem), set()).add(holds)
-    return stems, holdings
-
-
-def _note_unfamiliar_partners(table: Table, holdings: dict[str, set[_Holds]]) -> None:
-    """Beside alpha_confidence and beta_confidence, alpha_ok and beta_ok may be the verdicts."""
-    partners: dict[str, set[str]] = {key: set() for key, held in holdings.items() if held == {_Holds.SIGNAL}}
-    for column in table.columns:
-        for stem, rest in _splits(column):
-            if _key(stem) in partners and not _holds(UNIT.sub("", rest)):
-                partners[_key(stem)].add(name_key(rest))
-    if len(partners) > 1 and set.intersection(*partners.values()):
-        for key in partners:
-            holdings[key].add(_Holds.VERDICT)
-
-
-def _is_prose(table: Table, column: str) -> bool:
-    cells = list(islice(filter(None, table.values(column)), 50))
-    return 2 * sum(isinstance(cell, str) and len(cell.split()) > 1 for cell in cells) > len(cells)
-
-
-def _is_enough(held: set[_Holds]) -> bool:
+def _is_enough(held: set[_Holds | None]) -> bool:
     """For screening."""
     return _Holds.REPLY in held or (_Holds.SIGNAL in held and len(held) > 1)
 
 
-def _is_one_model(table: Table, stem: str, held: set[_Holds]) -> bool:
+def _is_one_model(table: Table, stem: str, held: set[_Holds | None]) -> bool:
     """Whether a lone set of columns is named after its model: gpt4_correct, but not answer_correct."""
     nested = any(column.startswith(f"{stem}.") for column in table.columns)
     return {_Holds.VERDICT, _Holds.SIGNAL} <= held and not (
-        nested or set(name_words(stem)) <= VERDICT_QUALIFIERS
+        nested or set(name_words(stem)) <= names.VERDICT_QUALIFIERS
     )
-
-
-def _holds(name: str) -> _Holds | None:
-    words = name_words(name)
-    is_signal = is_uncertainty(name) and len(set(words) - OF_UNCERTAINTY) == 1
-    return HOLDS.get("".join(words)) or (_Holds.SIGNAL if is_signal else None)
 
 
 def _splits(column: str) -> Iterator[tuple[str, str]]:
@@ -177,7 +168,3 @@ def _splits(column: str) -> Iterator[tuple[str, str]]:
         gap = column[before.end() : after.start()]
         yield head + ")" * gap.count(")"), tail
         yield tail.rstrip(")]") if "(" in gap or "[" in gap else tail, head
-
-
-def _key(stem: str) -> str:
-    return re.sub(r"[\W_]+", " ", stem.casefold()).strip()

@@ -75,7 +75,11 @@ def _row(result: SignalResult, settings: Settings) -> Row:
     row["lower_is_surer"] = result.signal.lower_is_surer
     row |= _gated(result) | {"split_agreement": result.stability.split_agreement if result.stability else nan}
     row |= {name: getattr(screen, name) for name in ("style", "reason", "next_step", "items_needed")}
-    return row | grading_columns(result) | {"source": result.cell.source, "not_combined": result.fit.reason}
+    return (
+        row
+        | grading_columns(result)
+        | {"source": result.cell.source, "read_as": result.cell.read_as, "not_combined": result.fit.reason}
+    )
 
 
 def _gated(result: SignalResult) -> Row:

@@ -13,6 +13,7 @@ from confscreen.analysis.results import SignalResult, short_labels
 from confscreen.analysis.routing.thresholds import Route
 from confscreen.analysis.weak_groups import failing_groups
 from confscreen.certify.promise import Basis, look_sentence, promise_sentence
+from confscreen.core.cells import Cell
 from confscreen.errors import one_line
 from confscreen.report.tables.summary_csv import stage_b_state
 from confscreen.report.tables.vrs import left_out
@@ -43,8 +44,8 @@ def print_results(results: Sequence[SignalResult], *, details: bool = False) -> 
     console.print()
     for line in _footer(results) if compact else []:
         console.print(Text(line))
-    for source in dict.fromkeys(result.cell.source for result in results):
-        console.print(Text(one_line(f"Read {source}")), soft_wrap=True)
+    for line in _sources([result.cell for result in results]):
+        console.print(Text(one_line(line)), soft_wrap=True)
     console.print(f"Tiers follow the {results[0].screen.protocol} rules.")
 
 
@@ -70,8 +71,21 @@ def print_routes(
         lines.append(
             f"Each of the {len(routes)} routes is tested on its own, with no correction for their number."
         )
-    for line in [*lines, *dict.fromkeys(f"Read {route.cheap.cell.source}" for route in routes)]:
+    for line in [*lines, *_sources([route.cheap.cell for route in routes])]:
         console.print(Text(one_line(line)), soft_wrap=True)
+
+
+def _sources(cells: Sequence[Cell]) -> list[str]:
+    """What was read, and under the last line on each file, the options that say so."""
+    lines: dict[str, dict[str, None]] = {}
+    for cell in cells:
+        lines.setdefault(cell.read_as, {})[f"Read {cell.source}"] = None
+    return [
+        line
+        for options, read in lines.items()
+        for line in (*read, options and f"  as with {options}")
+        if line
+    ]
 
 
 def _console(*, stderr: bool = False) -> Console:

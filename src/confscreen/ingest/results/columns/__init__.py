@@ -1,1 +1,1 @@
-"""Which column of a results table holds what."""
+"""Settling which column holds what. Names choose, and the data can only raise a question."""

@@ -1,106 +1,96 @@
-"""The names under which results tables hold each kind of column."""
+"""The plain names of each role. Of a role's lists, a later one counts only where no earlier one is there."""
 
 import re
 
 from confscreen.ingest.gold_columns import ALIAS_NAMES, GOLD_NAMES
 from confscreen.tables.table import name_key, name_words
 
-MODEL_NAMES = ("model", "model_name", "model_id", "llm")
-CONDITION_NAMES = ("condition", "condition_name", "prompt_condition")
+Names = tuple[str, ...]
+
+
+def _names(words: str, endings: str = "") -> Names:
+    """Each word, joined to each of the endings if there are any."""
+    return tuple(f"{word}_{end}".strip("_") for word in words.split() for end in endings.split() or [""])
+
+
+KINDS = "answer ans label class category intent sentiment option choice letter"
+MODEL_NAMES = _names("model model_name model_id llm")
+CONDITION_NAMES = _names("condition condition_name prompt_condition")
 ITEM_NAMES = (
-    *("item_id", "question_id", "qid", "sample_id", "example_id", "doc_id", "id", "item"),
-    *("problem_id", "query_id", "question_idx", "question_index", "problem_idx"),
+    _names("item question problem query", "id idx index") + _names("qid custom_id"),
+    _names("id example_id doc_id item"),
+    _names("sample_id"),
 )
 # Columns that divide the items into kinds, in each of which a promise is checked.
-DOMAIN_NAMES = (
-    *("domain", "subject", "category", "topic", "task", "subset", "dataset", "benchmark"),
-    *("language", "difficulty"),
-)
-CONTEXT_NAMES = ("context", "passage", "context_id", "passage_id", "image", "image_id", "image_path")
-# These tell items apart only where they have many values.
-VAGUE_ITEM_NAMES = ("task_id", "prompt_id", "instance_id", "case_id", "unique_id", "uid", "uuid", "idx")
-CUT_FLAG_NAMES = ("truncated", "is_truncated", "was_truncated", "cut_off", "hit_limit", "hit_token_limit")
-NOT_ATTEMPTED_NAMES = ("not_attempted", "is_not_attempted")  # as SimpleQA's scripts write it
-DECLINED_NAMES = ("abstained", "abstain", "abstention", "is_abstention", "refused", "refusal", "is_refusal")
+SUBJECT_NAMES = _names("domain subject category topic task subset dataset benchmark")
+DOMAIN_NAMES = (*SUBJECT_NAMES, "language", "difficulty")
+CONTEXT_NAMES = _names("passage_key context passage context_id passage_id image image_id image_path")
+CUT_FLAG_NAMES = _names("truncated is_truncated was_truncated cut_off hit_limit hit_token_limit")
+NOT_ATTEMPTED_NAMES = _names("not_attempted is_not_attempted")  # as SimpleQA's scripts write it
+DECLINED_NAMES = _names("abstained abstain abstention is_abstention refused refusal is_refusal")
 REPLY_NAMES = (
-    *("reply", "response", "raw_reply", "raw_response", "raw_output", "model_reply", "model_response"),
-    *("model_output", "response_text", "completion", "generation", "output"),
+    _names("reply response response_text") + _names("raw model llm", "reply response output"),
+    _names("completion generation output generated_text"),
 )
 ANSWER_NAMES = (
-    *("model_answer", "predicted_answer", "extracted_answer", "parsed_answer"),
-    *("prediction", "predicted", "pred", "response.answer", "output.answer"),
+    _names("extracted parsed", "answer"),
+    _names("predicted pred", KINDS) + _names("model llm", "answer choice prediction"),
+    _names("prediction predicted pred y_pred response.answer output.answer prediction.label"),
+    _names("predicted pred", "idx index"),
 )
-# In each of the next two, a later list counts only where the table has nothing from an earlier one.
+SINGLE_GOLD_NAMES = (
+    GOLD_NAMES + _names("gold true correct ground_truth gt expected", KINDS),
+    _names("y_true gt truth reference expected_output") + _names("actual target", "label class"),
+    _names("gold true correct answer label", "idx index"),
+)
+EITHER_NAMES = _names("answer final_answer label actual")  # the model's in some files, the gold one in others
 CORRECT_NAMES = (
-    ("is_correct", "correct", "correctness", "was_correct", "answer_correct", "model_correct", "is_right"),
-    ("acc", "accuracy", "accurate", "exact_match", "em"),
-    ("score", "grade", "outcome", "result", "passed", "right"),
+    _names("is_correct correct correctness was_correct answer_correct model_correct is_right"),
+    _names("acc accuracy accurate exact_match em"),
+    _names("score grade passed right verdict judgement judgment"),
 )
-LOGPROB_NAMES = (
-    *("logprob", "logprobs", "log_probability", "logp", "answer_logprob", "mean_logprob", "avg_logprob"),
-    *("log_likelihood", "loglik"),
-)
-CONFIDENCE_NAMES = (
-    (
-        *("confidence", "conf", "verbal_confidence", "verbalized_confidence", "verbalised_confidence"),
-        *("stated_confidence", "model_confidence", "confidence_score", "confidence_level", "confidence_pct"),
-        *(
-            "confidence_percent",
-            "confidence_rating",
-            "certainty",
-            "keep_withdraw",
-            "bet_nobet",
-            *LOGPROB_NAMES,
-        ),
-    ),
-    ("p_correct", "prob_correct", "p_true", "probability", "prob"),
-)
-KNOWN_NAMES = (
-    *(*MODEL_NAMES, *CONDITION_NAMES, *ITEM_NAMES, *REPLY_NAMES, *ANSWER_NAMES, *GOLD_NAMES, *ALIAS_NAMES),
-    *(*CORRECT_NAMES[0], *CORRECT_NAMES[1], *CONFIDENCE_NAMES[0], *CONFIDENCE_NAMES[1]),
-    "grade",
+WRONG_NAMES = _names("wrong is_wrong incorrect is_incorrect")
+TOKEN_NAMES = _names("logprobs token_logprobs response_logprobs output_logprobs logprobs.content")
+LOGPROB_NAMES = _names("logprob logprobs log_probability logp log_likelihood loglik")
+LOGPROB_NAMES += _names("answer mean avg", "logprob")
+STATED_NAMES = _names("confidence conf certainty keep_withdraw bet_nobet")
+STATED_NAMES += _names("verbal verbalized verbalised stated model models llm answer prediction", "confidence")
+STATED_NAMES += _names("confidence", "score level pct percent rating")
+CONFIDENCE_NAMES = (STATED_NAMES + LOGPROB_NAMES, _names("p_correct prob_correct p_true probability prob"))
+PROBABILITIES_NAMES = _names("probs probabilities") + _names("option class choice", "probs probabilities")
+KNOWN_NAMES = sum(
+    (*ITEM_NAMES, *REPLY_NAMES, *ANSWER_NAMES, *SINGLE_GOLD_NAMES[:2], *CORRECT_NAMES[:2], *CONFIDENCE_NAMES),
+    (*MODEL_NAMES, *CONDITION_NAMES, *ALIAS_NAMES, *PROBABILITIES_NAMES, "grade"),
 )
 
 # What may stand beside "correct" in the name of a verdict: whose answer it is, and who judged it.
-VERDICT_QUALIFIERS = {
-    *("is", "was", "the", "answer", "ans", "response", "reply", "output", "prediction", "pred", "generation"),
-    *("model", "llm", "final", "judge", "judged", "grader", "graded", "human", "auto", "eval", "label"),
-}
-VERDICT_WORDS = {"verdict", "judge", "judged", "judgement", "judgment", "grade", "grader", "graded"}
-UNCERTAINTY_WORDS = {"entropy", "perplexity", "ppl", "nll", "uncertainty"}
-OWN_ANSWER_WORDS = {
-    *("mean", "avg", "average", "max", "min", "sum", "total", "normalized", "normalised", "score"),
-    *("token", "tokens", "sequence", "semantic", "predictive", "discrete"),
-    *("model", "response", "reply", "output", "generation", "completion", "prediction", "pred"),
-}
-SAMPLE_WORDS = {
-    *(
-        "sample",
-        "run",
-        "seed",
-        "epoch",
-        "trial",
-        "repeat",
-        "repetition",
-        "rep",
-        "replicate",
-        "attempt",
-        "try",
-    ),
-    *(
-        "draw",
-        "iteration",
-        "iter",
-        "rollout",
-        "generation",
-        "gen",
-        "completion",
-        "response",
-        "choice",
-        "pass",
-    ),
-    *("random", "id", "idx", "index", "number", "num", "no", "nr", "n", "k", "i"),
-}
+JUDGES = set(_names("judge judged judgement judgment verdict grade grader graded"))
+VERDICT_QUALIFIERS = JUDGES | set(
+    _names("is was the answer ans response reply output prediction pred generation")
+    + _names("model llm final human auto eval label")
+)
+# These make a field another's than the model's, or of other answers than the file's.
+OTHERS = set(
+    _names("self own other baseline previous prior initial majority ensemble format usage tokens")
+    + _names("gold true reference annotator retrieval retriever ocr asr embedding")
+)
+UNCERTAINTY_WORDS = set(_names("entropy perplexity ppl nll uncertainty"))
+OWNERS = set(_names("model response reply output generation completion prediction pred sequence"))
+SUMMARIES = set(
+    _names("mean avg average max min sum total normalized normalised score")
+    + _names("token tokens semantic predictive discrete")
+)
+SAMPLE_WORDS = set(
+    _names("sample run seed epoch trial repeat repetition rep replicate attempt try draw iteration iter")
+    + _names(
+        "rollout generation gen completion response choice pass random id idx index number num no nr n k i"
+    )
+)
+
+
+def has_word(column: str, words: str) -> bool:
+    """A word counts as a stem too."""
+    return any(word.startswith(tuple(words.split())) for word in name_words(column))
 
 
 def says_correct(column: str) -> bool:
@@ -110,50 +100,17 @@ def says_correct(column: str) -> bool:
     return claims and set(words) <= {"correct", "correctness", *VERDICT_QUALIFIERS}
 
 
-def suggests_verdict(column: str) -> bool:
-    words = set(name_words(column))
-    usual = name_key(column.rpartition(".")[2]) in map(name_key, (*CORRECT_NAMES[1], *CORRECT_NAMES[2]))
-    return usual or (bool(words & VERDICT_WORDS) and words <= {"score", *VERDICT_WORDS, *VERDICT_QUALIFIERS})
-
-
 def is_judges(column: str) -> bool:
     """Whether the name says that a judge wrote this, as a verdict, a score or its reasons."""
     words = set(name_words(column))
-    written = {"score", "rating", "reason", "reasoning", "rationale", "explanation", "text", "raw"}
-    return bool(words & (VERDICT_WORDS - {"grade"})) and words <= {
-        *written,
-        *VERDICT_WORDS,
-        *VERDICT_QUALIFIERS,
-    }
+    written = _names("score rating result reason reasoning rationale explanation text raw")
+    return bool(words & (JUDGES - {"grade"})) and words <= {*written, *VERDICT_QUALIFIERS}
 
 
 def is_score(column: str) -> bool:
     """Whether the name would suit a judge's marks. That of a metric, such as `rouge_score`, would not."""
-    words = set(name_words(column))
-    marks = {"score", "rating", "grade", "points", "mark", "reward", "correctness"}
+    words, marks = set(name_words(column)), set(_names("score rating grade points mark reward correctness"))
     return bool(words & marks) and words <= marks | VERDICT_QUALIFIERS
-
-
-def may_be_anothers(column: str) -> bool:
-    """Whether the name speaks of the model's own opinion, or of other answers than the file's."""
-    others = {"self", "own", "other", "baseline", "previous", "prior", "initial", "majority", "ensemble"}
-    return bool(others & set(name_words(column)))
-
-
-def rates_something_else(column: str) -> bool:
-    """Whether a confidence is a judge's or a tool's, as in `judge_confidence`, or only a remark on one."""
-    others = {"human", "annotator", "retrieval", "retriever", "ocr", "asr", "no", "has", "missing"}
-    return bool(set(name_words(column)) & (VERDICT_WORDS | others))
-
-
-def tells_end(column: str) -> bool:
-    """Whether the column may say why each reply ended, as `finish_reason` and `stop_type` do."""
-    return bool({"finish", "stop", "done", "end", "termination", "incomplete"} & set(name_words(column)))
-
-
-def is_stated(column: str) -> bool:
-    """Whether the name says that the model itself gave these values."""
-    return bool(re.search(r"conf|certain|verbal|stated", column.casefold()))
 
 
 def is_logprob(column: str) -> bool:
@@ -163,8 +120,4 @@ def is_logprob(column: str) -> bool:
 def is_uncertainty(column: str) -> bool:
     """Only what is plainly of the model's own answer: `label_nll` needs the gold one, which no policy has."""
     words = set(name_words(column))
-    return bool(words & UNCERTAINTY_WORDS) and words <= UNCERTAINTY_WORDS | OWN_ANSWER_WORDS
-
-
-def counts_samples(column: str) -> bool:
-    return set(name_words(column.rpartition(".")[2])) <= SAMPLE_WORDS
+    return bool(words & UNCERTAINTY_WORDS) and words <= UNCERTAINTY_WORDS | OWNERS | SUMMARIES

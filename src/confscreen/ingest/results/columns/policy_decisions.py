@@ -7,21 +7,13 @@ from confscreen.tables.table import Table
 
 VALUE, POLICY_ID, WORDING = "value", "policy_id", "wording"
 DECISION_FIELDS = ("abstain", "p_correct", VALUE)
+POLICY_FIELDS = ("abstain", VALUE, POLICY_ID, WORDING, "reason", "risk")
 
 
 def holds_decisions(table: Table) -> bool:
     """Other tables have a `policy_id` too, but not beside these."""
     found = sum(bool(table.matches(name)) for name in (POLICY_ID, *DECISION_FIELDS))
     return found >= len(DECISION_FIELDS)
-
-
-def policy_columns(table: Table) -> list[str]:
-    """Those that say nothing of whether an answer was given, or is right."""
-    return (
-        table.matches(*DECISION_FIELDS, POLICY_ID, WORDING, "reason", "risk")
-        if holds_decisions(table)
-        else []
-    )
 
 
 def wording_column(table: Table) -> str | None:

@@ -5,19 +5,12 @@ import json
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from statistics import fmean
 from typing import Any
 
-from confscreen.config.items_and_imports import Import
-from confscreen.core.units import LOGPROB
-from confscreen.errors import UserError
-from confscreen.ingest.results.columns.names import (
-    CONFIDENCE_NAMES,
-    CORRECT_NAMES,
-    is_logprob,
-    is_uncertainty,
-)
-from confscreen.ingest.results.columns.roles import ColumnRoles, Measure, filled, named_field, named_measures
+from confscreen.config.items_and_imports import Roles
+from confscreen.errors import UnclearError, UserError
+from confscreen.ingest.results.columns.names import CONFIDENCE_NAMES, CORRECT_NAMES, is_uncertainty
+from confscreen.ingest.results.records import Records
 from confscreen.tables.file_bytes import ZIP_START, Source
 from confscreen.tables.table import Table, as_text, listed, name_key
 
@@ -35,7 +28,7 @@ ATTACHMENT = "attachment://"
 Record = dict[str, Any]
 
 
-def archive_roles(source: Source, options: Import) -> ColumnRoles | None:
+def archive_records(source: Source, given: Roles) -> Records | None:
     """None unless the file is a .eval archive."""
     if not source.data.startswith(ZIP_START):
         return None
@@ -47,7 +40,7 @@ def archive_roles(source: Source, options: Import) -> ColumnRoles | None:
                 return None
             names = [name for name in members if name.startswith("samples/") and name.endswith(".json")]
             samples = (json.loads(archive.read(members[name])) for name in names)
-            return _roles(source.name, json.loads(archive.read(header))["eval"], samples, options)
+            return _records(source.name, json.loads(archive.read(header))["eval"], samples, given)
     except (zipfile.BadZipFile, zlib.error, ZstdError, NotImplementedError, json.JSONDecodeError):
         raise UserError(f"{source.name} is a damaged or unfinished archive. Copy or save it again.") from None
 
@@ -57,51 +50,40 @@ def is_inspect_log(table: Table) -> bool:
     return isinstance(run, dict) and {"task", "model"} <= run.keys()
 
 
-def inspect_roles(log: Table, options: Import) -> ColumnRoles:
+def inspect_records(log: Table, given: Roles) -> Records:
     def samples() -> Iterator[Record]:
         if "epoch" in log.columns:  # a log without samples may hold other lists
             for cells in zip(*log.columns.values(), strict=True):
                 yield dict(zip(log.columns, cells, strict=True))
 
-    return _roles(log.name, log.context["eval"], samples(), options)
+    return _records(log.name, log.context["eval"], samples(), given)
 
 
-def _roles(name: str, run: Record, samples: Iterable[Record], options: Import) -> ColumnRoles:
+def _records(name: str, run: Record, samples: Iterable[Record], given: Roles) -> Records:
     rows = sorted(map(_row, samples), key=lambda row: (row["epoch"], len(str(row["id"])), str(row["id"])))
     if not rows:
         raise UserError(f"{name} is an Inspect log without samples. Run the task with samples logged.")
     columns = {key: [row[key] for row in rows] for key in rows[0]} | {"task": [run["task"]] * len(rows)}
     table = Table(name, columns, range(1, len(rows) + 1)).unnested()
+    scores = [column for column in table.columns if column.startswith("scores.") and not _is_measure(column)]
     scorers = dict.fromkeys(scorer for row in rows for scorer in row["scores"])
-    of_scorers = [f"{place}.{scorer}." for place in ("scores", "score_metadata") for scorer in scorers]
-    prefixes = ("scores.", *of_scorers, "metadata.")
-    measures = named_measures(table, options, *prefixes)
-    scores = [c for c in table.columns if c.startswith("scores.") and c not in {m.column for m in measures}]
-    if not measures:
-        measures = _scorers_measures(table)
-        if any(row["logprobs"] is not None for row in rows):
-            measures += (Measure("logprobs", True, LOGPROB, "mean token log-probability"),)
-    correct = None
-    if options.correct:
-        fields = [column for column in scores if column.startswith(f"scores.{options.correct}.")]
-        correct = _score_column(table, fields) if fields else table.find(f"scores.{options.correct}")
-        correct = correct or named_field(table, options.correct, "--correct", *prefixes)
-    elif not options.grading:
-        correct = _score_column(table, scores)
-    return ColumnRoles(
-        table,
-        correct,
-        measures,
-        item=named_field(table, options.item or "id", "--item", *prefixes),
-        reply="reply",
-        answer="answer" if correct else None,
-        gold=("target",),
-        condition="task",
-        by=tuple(dict.fromkeys(named_field(table, by, "--by", *prefixes) for by in options.by)),
-        model_name=run["model"],
-        benchmark=run["task"],
-        harness="Inspect AI",
+    if given.correct in scorers:  # a scorer's name stands for its verdict
+        own = [column for column in scores if f"{column}.".startswith(f"scores.{given.correct}.")]
+        table = table.having({given.correct: table.values(_score_column(table, own))})
+    is_judged = not (
+        given.correct or given.wrong or given.grading or (given.gold and (given.answer or given.reply))
     )
+    measures = _scorers_measures(table)
+    known = {
+        "correct": _score_column(table, scores) if is_judged else None,
+        "confidence": tuple(c for c in measures if _field_among(c, CONFIDENCE_NAMES[0])),
+        "uncertainty": tuple(c for c in measures if not _field_among(c, CONFIDENCE_NAMES[0])),
+        "logprobs": "logprobs" if table.first("logprobs") else None,
+        "answer": None if given.grading else "answer",
+        **{"reply": "reply", "finish": ("stop_reason",), "gold": ("target",), "options": ("choices",)},
+        **{"item": ("id",), "question": "question", "condition": "task"},
+    }
+    return Records(table, known, True, model_name=run["model"], benchmark=run["task"], remark="Inspect AI")
 
 
 def _field_among(column: str, names: Iterable[str]) -> bool:
@@ -112,18 +94,14 @@ def _is_measure(column: str) -> bool:
     return _field_among(column, CONFIDENCE_NAMES[0]) or is_uncertainty(column.rpartition(".")[2])
 
 
-def _scorers_measures(table: Table) -> tuple[Measure, ...]:
+def _scorers_measures(table: Table) -> list[str]:
     """What the scorers recorded in a score or its metadata, once if they recorded it twice."""
     columns = [c for c in table.columns if c.startswith(("scores.", "score_metadata.")) and _is_measure(c)]
-    distinct = {tuple(table.texts(column)): column for column in reversed(filled(table, columns))}
-    return tuple(
-        Measure(c, is_logprob(c), lower_is_surer=not _field_among(c, CONFIDENCE_NAMES[0]))
-        for c in reversed(distinct.values())
-    )
+    distinct = {tuple(table.texts(c)): c for c in reversed(columns) if table.first(c) is not None}
+    return list(reversed(distinct.values()))
 
 
 def _score_column(table: Table, scores: list[str]) -> str:
-    scores = [column for column in scores if not _is_measure(column)]
     if not scores:
         raise UserError(f"{table.name} has not been scored. Run `inspect score` on it first.")
     # Of a score with several fields, the one named like a verdict is the verdict.
@@ -132,7 +110,10 @@ def _score_column(table: Table, scores: list[str]) -> str:
         scores = [c for c in scores if chosen.get(c.rpartition(".")[0], c) == c or _field_among(c, names)]
     if any(table.values(other) != table.values(scores[0]) for other in scores[1:]):
         rivals = listed(score.removeprefix("scores.") for score in scores)
-        raise UserError(f"{table.name} has several scores that differ ({rivals}). Choose one with --correct.")
+        raise UnclearError(
+            f"{table.name} has several scores that differ ({rivals}).",
+            *({"correct": score} for score in scores),
+        )
     return scores[0]
 
 
@@ -162,7 +143,7 @@ def _row(sample: Record) -> Record:
         "reply": text(output.get("completion") or choice.get("message", {}).get("content")),
         "stop_reason": choice.get("stop_reason"),
         "answer": next((as_text(score.get("answer")) for score in scores.values()), None),
-        "logprobs": fmean(token["logprob"] for token in tokens) if tokens else None,
+        "logprobs": tokens,
         "scores": {scorer: _grade(score.get("value")) for scorer, score in scores.items()},
         "score_metadata": {scorer: _plain_fields(score.get("metadata")) for scorer, score in scores.items()},
         "metadata": sample.get("metadata"),

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from confscreen.config.items_and_imports import Import
+from confscreen.config.items_and_imports import Roles
 from confscreen.core.units import PROBABILITY, SCORE
-from confscreen.errors import UserError
-from confscreen.ingest.results.columns.roles import ColumnRoles, Measure, named_measures
+from confscreen.errors import UnclearError, UserError
 from confscreen.ingest.results.harnesses.companion_files import LM_EVAL_SAMPLES, companion_files
+from confscreen.ingest.results.records import Records
 from confscreen.reading.reply import parse_reply
 from confscreen.tables.file_bytes import Source
 from confscreen.tables.table import Table, as_text, listed
@@ -26,13 +26,13 @@ def is_lm_eval_log(table: Table) -> bool:
     return {"doc_id", "resps", "filtered_resps"} <= table.columns.keys()
 
 
-def lm_eval_roles(source: Source, log: Table, options: Import) -> ColumnRoles:
-    metric = _metric(log, options.correct)
+def lm_eval_records(source: Source, log: Table, given: Roles) -> Records:
+    metric = _metric(log, given.correct or given.wrong)
     name = LM_EVAL_SAMPLES.fullmatch(source.stem)
     columns = {c: log.columns[c] for c in ("doc_id", metric, "doc", "target", "filter") if c in log.columns}
     columns["task"] = [name and name["task"]] * len(log)
     columns["question"] = [_question(doc) for doc in log.columns.get("doc", [None] * len(log))]
-    measures: tuple[Measure, ...] = ()
+    computed = {}
     if _is_generation(log):
         columns["answer"] = [as_text(_first(filtered)) for filtered in log.values("filtered_resps")]
         columns["reply"] = list(map(_scored_reply, log.values("resps"), columns["answer"]))
@@ -40,27 +40,19 @@ def lm_eval_roles(source: Source, log: Table, options: Import) -> ColumnRoles:
         columns |= _choices(log, metric)
         # Scaled by length or by the prior, the likelihoods no longer claim to be probabilities.
         units = SCORE if metric in ("acc_norm", "acc_bytes", "acc_mutual_info") else PROBABILITY
-        measures = (Measure("log-likelihoods", True, units, "the top choice's share of the likelihood"),)
+        computed["log-likelihoods"] = units, "the top choice's share of the likelihood"
     table = replace(log, columns=columns).unnested()
     # Each filter scores every document again, so each is a cell of its own.
     filters = ["filter"] if "filter" in columns and len(set(log.texts("filter"))) > 1 else []
     if "filter" not in columns and (passes := _passes(log))[-1] > 1:
         table.columns["filter"], filters = passes, ["filter"]
-    by = [table.find(n, f"doc.{n}") or table.named(n, "--by") for n in options.by]
-    return ColumnRoles(
-        table,
-        metric,
-        named_measures(table, options, "doc.") or measures,
-        item=table.named(options.item or "doc_id", "--item"),
-        reply=table.find("reply"),
-        answer="answer",
-        gold=("target",),
-        condition="task" if name else None,
-        by=tuple(dict.fromkeys([*filters, *by])),
-        model_name=_model_name(source),
-        benchmark=name["task"] if name else None,
-        harness="lm-evaluation-harness",
-    )
+    known = {
+        **{"correct": metric, "confidence": tuple(computed), "by": tuple(filters), "item": ("doc_id",)},
+        **{"reply": table.find("reply"), "answer": "answer", "gold": tuple(table.matches("target"))},
+        **{"question": "question", "condition": "task" if name else None},
+    }
+    task, harness = name["task"] if name else None, "lm-evaluation-harness"
+    return Records(table, known, True, (), _model_name(source), task, harness, computed=computed)
 
 
 def _metric(log: Table, wanted: str | None) -> str:
@@ -70,9 +62,10 @@ def _metric(log: Table, wanted: str | None) -> str:
         return log.named(wanted, "--correct")
     if usual or len(metrics) == 1:
         return (usual or metrics)[0]
-    raise UserError(
+    raise UnclearError(
         f"{log.name} has no usual score of right or wrong among its metrics ({listed(metrics) or 'none'}). "
-        "Name one with --correct."
+        "Name one with --correct.",
+        *({"correct": metric} for metric in metrics),
     )
 
 

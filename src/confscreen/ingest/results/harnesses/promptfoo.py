@@ -3,14 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-from confscreen.config.items_and_imports import Import
+from confscreen.config.items_and_imports import Roles
 from confscreen.errors import UserError
 from confscreen.ingest.gold_columns import GOLD_NAMES, QUESTION_NAMES
-from confscreen.ingest.results.columns.roles import ColumnRoles, Measure, named_field, named_measures
+from confscreen.ingest.results.records import Records
 from confscreen.tables.table import Table, as_text, name_key
 
 PROVIDER_ERROR = 2  # a `failureReason`; 1 is an assertion that failed
-FIELDS = ("vars.", "namedScores.", "metadata.")
 Record = dict[str, Any]
 
 
@@ -20,33 +19,28 @@ def is_promptfoo_log(table: Table) -> bool:
     )
 
 
-def promptfoo_roles(log: Table, options: Import) -> ColumnRoles:
+def promptfoo_records(log: Table, given: Roles) -> Records:
     results = zip(*map(log.values, log.columns), strict=True)
     rows = [_row(dict(zip(log.columns, cells, strict=True))) for cells in results]
     columns = {name: [row[name] for row in rows] for name in rows[0]}
     table = replace(log, columns=columns).unnested()
     gold = table.find(*(f"vars.{name}" for name in (*GOLD_NAMES, "answer")))
-    gold = named_field(table, options.gold, "--gold", *FIELDS) if options.gold else gold
     correct = "success" if any(verdict is not None for verdict in columns["success"]) else None
-    if not (correct or gold or options.correct):
+    if not (correct or gold or given.gold or given.correct or given.wrong):
         raise UserError(
             f"{log.name} is promptfoo's output for tests with no assertions, so every one has passed. "
             "Add an assertion, or name the variable that holds the right answer with --gold."
         )
-    by = [named_field(table, name, "--by", *FIELDS) for name in options.by]
-    stated = table.find("namedScores.confidence")
-    return ColumnRoles(
-        table,
-        named_field(table, options.correct, "--correct", *FIELDS) if options.correct else correct,
-        named_measures(table, options, *FIELDS) or ((Measure(stated),) if stated else ()),
-        item=named_field(table, options.item, "--item", *FIELDS) if options.item else "testIdx",
-        reply="output",
-        gold=(gold,) if gold else (),
-        model="provider",
-        condition="prompt label" if len(set(columns["prompt label"])) > 1 else None,
-        by=tuple(dict.fromkeys(by)),
-        harness="promptfoo",
-    )
+    labels = list(zip(table.texts("provider"), table.texts("prompt label"), strict=True))
+    has_settings = len(set(zip(labels, table.texts("promptIdx"), strict=True))) > len(set(labels))
+    known = {
+        **{"correct": correct, "confidence": tuple(table.matches("namedScores.confidence"))},
+        **{"reply": "output", "finish": ("finishReason",), "gold": (gold,) if gold else ()},
+        **{"item": ("testIdx",), "question": "question", "model_column": "provider"},
+        "condition": "prompt label" if len(set(columns["prompt label"])) > 1 else None,
+        "by": ("promptIdx",) if has_settings else (),
+    }
+    return Records(table, known, True, remark="promptfoo")
 
 
 def _row(result: Record) -> Record:
@@ -62,7 +56,7 @@ def _row(result: Record) -> Record:
         "promptIdx": result.get("promptIdx"),  # tells apart two settings of one provider
         "testIdx": result.get("testIdx"),
         "question": as_text(asked[0] if asked else variables or None),
-        "output": response.get("output"),
+        "output": as_text(response.get("output")),
         "finishReason": response.get("finishReason"),
         "success": None if failed or unchecked else result["success"],
         "vars": variables,

@@ -1,0 +1,25 @@
+"""Options as a shell takes them."""
+
+import shlex
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from confscreen.errors import CONTROLS, one_line
+
+
+def option_words(options: Mapping[str, Any]) -> list[str]:
+    """A name matches whatever its punctuation, so a space can stand for a character that is not shown."""
+    words = []
+    for name, given in options.items():
+        flag = "--" + name.replace("_", "-")
+        if given is True:
+            words.append(flag)
+            continue
+        for value in given if isinstance(given, list | tuple) else [given]:
+            text = one_line(CONTROLS.sub(" ", "false" if value is False else value))
+            words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
+    return words
+
+
+def command_line(words: Iterable[str]) -> str:
+    return shlex.join(map(one_line, words))

@@ -1,0 +1,1 @@
+"""Applying the roles: from a column's cells to answers and signals."""
