@@ -77,6 +77,13 @@ Texts = Annotated[
 ]
 
 
+COLUMN_ROLES = (
+    *("correct", "wrong", "abstained", "reply", "finish", "answer", "gold", "options", "confidence"),
+    *("uncertainty", "probabilities", "logprobs", "tokens", "item", "question", "context", "cluster"),
+    *("model_column", "condition", "by"),
+)
+
+
 class Roles(Section):
     """What a results file means. The keys are the options of `confscreen screen` with the same names.
 
@@ -142,6 +149,15 @@ class Roles(Section):
     """The column of conditions."""
     by: Texts = ()
     """Further columns to group by."""
+
+    @property
+    def verdict(self) -> str | None:
+        """The column that says which answers are right, whichever way it does."""
+        return self.correct or self.wrong
+
+    def columns(self) -> dict[str, tuple[str, ...]]:
+        """For each role that has any, the names of its columns."""
+        return {role: _as_several(names) for role in COLUMN_ROLES if (names := getattr(self, role))}
 
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)

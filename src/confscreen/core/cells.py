@@ -42,9 +42,9 @@ class Origin:
     correctness: str | None = None  # the column, or what was graded
     confidence: str | None = None
     harness: str | None = None
-    # All the options that read the file so, and the scale on which this cell's replies state a confidence.
+    # All the options that read the file so, and by role, how replies and probabilities were then read.
     options: dict[str, bool | str | tuple[str, ...]] = field(default_factory=dict, hash=False)
-    reply_scale: str | None = None
+    scales: dict[str, str] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ def cell_of_format_1(cell: dict[str, Any]) -> dict[str, Any]:
     source = cell.get("source")
     origin = Origin(source) if source else None
     if source and (parts := SOURCE.fullmatch(source.removesuffix(f" ({signals[0].format})"))):
-        origin = Origin(**parts.groupdict())
+        origin = Origin(parts["file"], parts["correctness"], parts["confidence"], parts["harness"])
     return cell | {"signals": signals, "origin": origin}
 
 

@@ -150,7 +150,7 @@ def option_places(
     counts = [len(own) - own.count(None) for own in readings]
     if max(counts[:2]) < counts[2] == counts[3]:
         raise UserError(
-            f"{table.name}: {column} may count the options from 0 or from 1. Give each option's letter or text."
+            f"{table.name}: {column} may count the options from 0 or from 1. Give their letters or texts."
         )
     return readings[counts.index(max(counts))]
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, FiniteFloat, ValidationError, field_validator, model_validator
 
 from confscreen.certify.promise import Basis
+from confscreen.config.items_and_imports import Roles
 from confscreen.config.models import Model
 from confscreen.config.probes import Probe
 from confscreen.config.section import Section, first_problem
@@ -113,6 +114,9 @@ class PolicyFile(Section):
     fit: SavedFit | None = None
     basis: Basis = Basis()
     rows: OwnRows | None = None  # format 1 has none
+    outputs: Roles | None = (
+        None  # where an imported file held the output that its signals are worked out from
+    )
 
     @model_validator(mode="after")
     def _has_whole_curves(self) -> Self:
@@ -143,6 +147,8 @@ def write_policy(policy: PolicyFile, path: Path) -> None:
     if policy.prompting:
         # Left out, a setting of a later release cannot stop this one's files from opening elsewhere.
         parts["prompting"]["model"] = policy.prompting.model.model_dump(mode="json", exclude_defaults=True)
+    if policy.outputs:
+        parts["outputs"] = policy.outputs.model_dump(mode="json", exclude_defaults=True)
     parts["seal"] = _seal(parts)
     lines = (f' "{name}": {json.dumps(part, allow_nan=False)}' for name, part in parts.items())
     write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")

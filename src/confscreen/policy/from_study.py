@@ -29,6 +29,7 @@ from confscreen.policy.file_format import (
     write_policy,
 )
 from confscreen.policy.own_rows import mark_rows
+from confscreen.policy.records import output_roles
 from confscreen.signals.combined import COMBINED
 
 STOPPED = "No threshold is offered, because the signal gets stop."
@@ -86,6 +87,7 @@ def _drafted(
         calibration=None if is_combined else calibrate(best.all_trials, best.signal),
         prompting=_prompting(best, setup, settings.seed) if setup else None,
         fit=_fit(best) if is_combined else None,
+        outputs=None if best.signal.file_column else output_roles(best.cell),
         basis=menu.asked.basis if menu else Basis(),
         rows=mark_rows(best.all_trials, deployed_values(best.all_trials, best.signal.column)),
     )

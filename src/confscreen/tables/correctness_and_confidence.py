@@ -149,7 +149,8 @@ def read_confidence(
 def _orders_of(cells: Entries) -> list[str]:
     """The scale that labels such as low, medium and high make."""
     given = {
-        label_key(as_text(cells.given[row]) or "") for row in np.flatnonzero(~cells.of(Spelling.MISSING))
+        label_key(as_text(cells.given[row]) or "")
+        for row in np.flatnonzero(~cells.of(Spelling.MISSING)).tolist()
     }
     return [",".join(label for label in STEPS if label in given)] if given <= set(STEPS) else []
 

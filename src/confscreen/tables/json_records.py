@@ -126,11 +126,11 @@ def _as_table(name: str, node: Any, expected: set[str]) -> Table | None:
     if not isinstance(node, dict) or not node:
         return None
     names, rows, values = node.get("columns"), node.get("data"), list(node.values())
-    if isinstance(names, list) and isinstance(rows, list):
-        if all(isinstance(row, list) and len(row) == len(names) for row in rows):
-            return _from_records(
-                name, enumerate((dict(zip(map(str, names), r, strict=True)) for r in rows), 1)
-            )
+    widths = {len(row) if isinstance(row, list) else None for row in rows} if isinstance(rows, list) else None
+    if isinstance(names, list) and widths is not None and widths <= {len(names)}:
+        return _from_records(
+            name, enumerate((dict(zip(map(str, names), r, strict=True)) for r in node["data"]), 1)
+        )
     if _all_alike(values):
         inner = list(values[0].values())
         if not any(isinstance(cell, list | dict) for cell in inner) and (

@@ -2,7 +2,6 @@
 
 from confscreen.config.items_and_imports import Roles
 from confscreen.errors import UserError
-from confscreen.ingest.results.columns.draft import COLUMN_ROLES, several
 from confscreen.ingest.results.columns.names import KNOWN_NAMES
 from confscreen.ingest.results.columns.policy_decisions import POLICY_FIELDS, holds_decisions
 from confscreen.ingest.results.harnesses.hle import hle_records, is_judged_by_hle
@@ -28,7 +27,7 @@ class RecordFinder:
 
     def find(self, given: Roles) -> Records:
         source = self.source
-        named = [name.partition("=")[0] for role in COLUMN_ROLES for name in several(getattr(given, role))]
+        named = [name.partition("=")[0] for names in given.columns().values() for name in names]
         try:
             if records := archive_records(source, given):
                 return records

@@ -24,7 +24,7 @@ from confscreen.ingest.results.columns.names import MODEL_NAMES
 from confscreen.ingest.results.columns.roles import settle_roles
 from confscreen.ingest.results.finding import RecordFinder
 from confscreen.ingest.results.records import Records
-from confscreen.ingest.results.repeated_items import group_items
+from confscreen.ingest.results.repeated_items import group_items, repeated_rows
 from confscreen.ingest.results.to_trials import import_trials
 from confscreen.ingest.results.values.stored_replies import one_row_a_choice
 from confscreen.tables.file_bytes import Source, open_source
@@ -51,7 +51,7 @@ def _read(records: Records, given: Import, file_name: str) -> list[Trials]:
     table, roles = draft.table, draft.roles
     groups = group_items(table, roles)
     if not records.is_log:
-        ask_about_repeats(draft, groups)
+        ask_about_repeats(draft, repeated_rows(groups))
     beside = next((name for key in MODEL_NAMES if isinstance(name := table.context.get(key), str)), None)
     model = given.model or records.model_name or beside or file_name
     cells = import_trials(replace(records, table=table, model_name=model), roles, groups)

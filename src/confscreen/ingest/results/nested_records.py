@@ -10,6 +10,7 @@ from confscreen.ingest.results.columns import names
 from confscreen.ingest.results.values.stored_replies import holds_completions
 from confscreen.tables.file_bytes import check_rows
 from confscreen.tables.json_paths import record_steps
+from confscreen.tables.json_records import FEWEST_IDS
 from confscreen.tables.table import Table, name_key
 
 OF_A_TRIAL = (
@@ -27,7 +28,7 @@ Record = dict[str, Any]
 
 
 def one_row_a_trial(table: Table, given: Roles) -> Table:
-    """Lists are opened where --records leads into them, and then while the records have no trial but in lists."""
+    """Lists are opened where --records leads into them, and then while all the trials are in lists."""
     steps = record_steps(given.records) if given.records else []
     for step in steps[table.path is not None :]:
         column = table.named(step, "--records") if step else None
@@ -35,7 +36,7 @@ def one_row_a_trial(table: Table, given: Roles) -> Table:
             raise UserError(
                 f"{table.name}: {column} holds no lists. Give --records the path to lists of records."
             )
-        table = _opened(table, [column], ()) if column else table
+        table = _opened(table, [column], []) if column else table
     chosen = (given.correct, given.wrong, given.reply, given.answer, *given.confidence, *given.uncertainty)
     named = [name.partition("=")[0] for name in chosen if name]
     while lists := _lists_of_trials(table, named, given):
@@ -71,7 +72,7 @@ def _fields(records: list[Any]) -> set[str]:
     return {key for record in objects for key in (*map(name_key, record), *_fields(list(record.values())))}
 
 
-def _opened(table: Table, lists: list[str], named: list[str] | tuple[()]) -> Table:
+def _opened(table: Table, lists: list[str], named: list[str]) -> Table:
     if isinstance(_first_list(table, lists[0])[0], dict):
         cells, used = table.values(lists[0]), lists
         inner = [[r for r in cell if isinstance(r, dict)] if isinstance(cell, list) else [] for cell in cells]
@@ -84,10 +85,9 @@ def _opened(table: Table, lists: list[str], named: list[str] | tuple[()]) -> Tab
     flat = outer.take(owners)
     for name in dict.fromkeys(name for record in records for name in record):
         # An inner `id` numbers the samples of the item that the outer one names.
-        free = f"sample_{name}" if name in outer.matches(*ITEM_NAMES) else name
-        flat.columns[
-            f"{lists[0]}.{name}" if any(n.startswith(f"{lists[0]}.{name}") for n in named) else free
-        ] = [record.get(name) for record in records]
+        free, path = f"sample_{name}" if name in outer.matches(*ITEM_NAMES) else name, f"{lists[0]}.{name}"
+        is_named = any(f"{own}.".startswith(f"{path}.") for own in named)
+        flat.columns[path if is_named else free] = [record.get(name) for record in records]
     flat = flat.unnested()
     if outer.matches(*OF_AN_ITEM):
         if not (outer.matches(*ITEM_NAMES) or outer.key):
@@ -95,16 +95,11 @@ def _opened(table: Table, lists: list[str], named: list[str] | tuple[()]) -> Tab
         return flat
     if flat.part or outer.matches(*names.MODEL_NAMES) or len(table) == 1:
         return replace(flat, key=None)
-    labels = (
-        c for c in (outer.key, *outer.columns) if c and all(isinstance(cell, str) for cell in outer.values(c))
-    )
+    if outer.key and len(flat) < len(outer) ** 2 and len(outer) >= FEWEST_IDS:
+        return flat  # an item's few samples, and not a model's many results
+    labels = (c for c in (outer.key, *outer.columns) if c and set(map(type, outer.values(c))) == {str})
     if part := next((c for c in labels if len(set(outer.values(c))) == len(outer)), None):
-        # Under a key there are a model's many results, or an item's few samples.
-        return (
-            flat
-            if part == outer.key and len(outer) ** 2 > len(flat) > len(outer) > 10
-            else replace(flat, part=part, key=None)
-        )
+        return replace(flat, part=part, key=None)
     raise UserError(
         f"{table.name} has a list of results in each record, and does not say what the records are. "
         'Give each a "model", or an "id" if its results are samples of one question.'

@@ -1,6 +1,6 @@
 """Which rows of a results table are one item."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
@@ -38,6 +38,15 @@ def group_items(table: Table, roles: Roles) -> list[tuple[Group, Identity]]:
     return identified
 
 
+def repeated_rows(groups: Sequence[tuple[Group, Identity]]) -> list[list[int]]:
+    """The rows of each item that has several in its group."""
+    items = defaultdict[tuple[int, str], list[int]](list)
+    for number, (group, identity) in enumerate(groups):
+        for row, cluster in zip(group.rows.tolist(), identity.clusters or (), strict=False):
+            items[number, cluster].append(row)
+    return [rows for rows in items.values() if rows[1:]]
+
+
 def _row_ids(table: Table, roles: Roles) -> list[str]:
     """A row without an id is called by its place among the data, which a title does not shift."""
     parts = []
@@ -57,9 +66,9 @@ def _links(table: Table, roles: Roles, ids: list[str]) -> list[Sequence[Hashable
     by_id: list[Sequence[Hashable]] = [ids] if roles.item else []
     if hashes := wording_column(table):
         return [table.texts(hashes), *by_id]
-    if roles.question is None:
-        return by_id
     asked = [text and " ".join(text.casefold().split()) for text in table.texts(roles.question)]
+    if len(set(asked) - {None}) < 2:  # one instruction for all rows
+        return by_id
     # "Which of these is true?" is another question with other options, or with another answer.
     details = map(table.texts, (*roles.gold, *roles.options, *roles.context))
     wordings = [parts if parts[0] else None for parts in zip(asked, *details, strict=True)]

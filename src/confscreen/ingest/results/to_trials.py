@@ -28,7 +28,7 @@ from confscreen.tables.table import Table, listed
 
 def import_trials(records: Records, roles: Roles, groups: Sequence[tuple[Group, Identity]]) -> list[Trials]:
     """One `Trials` for each group of rows and each set of signals."""
-    table, is_judged = records.table, bool(roles.correct or roles.wrong)
+    table, is_judged = records.table, bool(roles.verdict)
     gold = gold_in(table, roles.gold, graded=not is_judged)
     measured = read_measures(records, roles, [group for group, _ in groups])
     abstained = read_marks(table, *roles.abstained)
@@ -49,8 +49,8 @@ def import_trials(records: Records, roles: Roles, groups: Sequence[tuple[Group, 
         sets = _signal_sets(sources, read.derived, apart=roles.apart)
         for signals in sets:
             cell = _cell(records, roles, group, signals, several=len(sets) > 1)
-            if read.stated in signals and cell.origin:
-                cell = replace(cell, origin=replace(cell.origin, reply_scale=str(read.scale)))
+            if cell.origin and signals is sets[0]:
+                cell = replace(cell, origin=replace(cell.origin, scales=read.scales))
             values = {source.signal.column: source.values for source in signals}
             values |= read.features if signals is sets[0] else {}
             shown = answers and replace(answers, gave_confidence=signals[0] is read.stated)
@@ -80,7 +80,7 @@ def _shared_columns(
         columns[PASSAGE] = passage_keys(table.texts(shared))
     if gold:
         columns["aliases"] = pa.array([answers or None for answers in gold], SCHEMA.field("aliases").type)
-    if roles.correct or roles.wrong:
+    if roles.verdict:
         verdicts = read_right(table, roles)
         abstained = abstained | verdicts.of(Spelling.NOT_ATTEMPTED)
         columns["correct"] = pa.array(verdicts.numbers == 1, mask=np.isnan(verdicts.numbers) | abstained)
@@ -100,13 +100,13 @@ def _cell(records: Records, roles: Roles, group: Group, sources: list[Measured],
     parts = [group.values[roles.condition]] if roles.condition else []
     parts += [group_label(column, value) for column, value in others.items()]
     parts += [sources[0].column] if several else []
-    if verdict := roles.correct or roles.wrong:
+    if verdict := roles.verdict:
         labels = ("true",) if roles.wrong else verdict_labels(table, roles)
         meanings = ("is wrong",) if roles.wrong else ("right", "wrong", "not attempted")
         meant = listed(map(" ".join, zip(labels, meanings, strict=False)))
         correctness = heading(verdict) + (f" ({meant})" if meant else "")
     else:
-        said = heading(roles.answer or roles.reply or "") or f"the likeliest of {listed(roles.probabilities)}"
+        said = heading(roles.answer or roles.reply or "") or "the likeliest option"
         correctness = (
             f"grading {said} against {listed(map(heading, roles.gold))} ({roles.grading or DEFAULT_GRADING})"
         )

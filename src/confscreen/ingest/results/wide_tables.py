@@ -1,7 +1,7 @@
 """Tables with a row for each item and a set of columns for each model, such as alpha_correct."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import replace
 from enum import Enum, auto
 from itertools import pairwise
@@ -37,100 +37,78 @@ STACKED_NAMES = {
     **dict.fromkeys(map(name_key, names.STATED_NAMES), "confidence"),
     "answer": "prediction",  # a model's own is not the gold one
 }
+NAMED = {"correct": _Holds.VERDICT, "wrong": _Holds.VERDICT, "reply": _Holds.REPLY, "answer": _Holds.ANSWER}
+NAMED |= dict.fromkeys(("confidence", "uncertainty"), _Holds.SIGNAL)
+NO_MODELS = {*names.JUDGES, "gold", "true", "correct", "reference"}
 Sets = dict[str, dict[str, str]]  # for each model, its columns by the rest of their names
 
 
 def wide_records(table: Table, given: Roles) -> Records | None:
     """The table with its models one under another. None unless it is wide. Options name the columns' ends."""
-    named = {name_key(c.partition("=")[0]): _Holds.SIGNAL for c in (*given.confidence, *given.uncertainty)}
-    chosen = {given.correct: _Holds.VERDICT, given.wrong: _Holds.VERDICT, given.reply: _Holds.REPLY}
-    named |= {
-        name_key(name): holds for name, holds in (chosen | {given.answer: _Holds.ANSWER}).items() if name
+    named = {
+        name.partition("=")[0]: holds
+        for role, holds in NAMED.items()
+        for name in given.columns().get(role, ())
     }
+    keys = HOLDS | {name_key(name): holds for name, holds in named.items()}
 
     def holds(name: str, column: str) -> _Holds | None:
-        found = named.get(name_key(name)) or HOLDS.get(name_key(name))
-        is_prose = found is not _Holds.REPLY or " " in str(table.first(column))  # as response_time is not
-        return (found if is_prose else _Holds.ANSWER) or (
-            _Holds.SIGNAL if names.is_uncertainty(name) else None
-        )
+        found = keys.get(name_key(name)) or (_Holds.SIGNAL if names.is_uncertainty(name) else None)
+        is_prose = " " in str(table.first(column)) and not column.startswith(f"{name}.")
+        return _Holds.ANSWER if found is _Holds.REPLY and not is_prose else found  # as response_time is not
 
     plain = {holds(c, c) for c in table.columns if "".join(name_words(c)) == name_key(c) != "answer"} - {None}
-    is_path = any(
-        "." in name or "[" in name
-        for name in filter(None, (*chosen, given.answer, *given.confidence, *given.uncertainty))
-    )
-    if table.part or table.matches(*named) or is_path or given.probabilities or _is_enough(plain):
+    is_exact = table.matches(*named) or given.probabilities or re.search(r"[.\[]", "".join(named))
+    if table.part or is_exact or _is_enough(plain):
         return None
     gold = table.matches(*sum(names.SINGLE_GOLD_NAMES, given.gold))
-    sets = _sets(table, [column for column in table.columns if column not in gold])
+    sets = _sets([column for column in table.columns if column not in gold])
     held = {
-        stem: {holds(rest, column) for rest, column in own.items()} - {None} for stem, own in sets.items()
+        stem: {c: kind for rest, c in own.items() if (kind := holds(rest, c))} for stem, own in sets.items()
     }
-    # Beside alpha_confidence and beta_confidence, alpha_ok and beta_ok may be the verdicts.
-    signals = (
-        [stem for stem in sets if held[stem] == {_Holds.SIGNAL} and not holds(stem, "")]
-        if plain <= {_Holds.SIGNAL}
-        else []
-    )
-    partnered = signals[1:] and set.intersection(
-        *({name_key(r) for r, c in sets[stem].items() if not holds(r, c)} for stem in signals)
-    )
-    # One verdict cannot be about the answers of several models.
-    whole = [
-        s
-        for s in sets
-        if (_is_enough(held[s]) and plain & {_Holds.VERDICT} <= held[s]) or (partnered and s in signals)
-    ]
-    # Of gpt_answer_correct, the model is gpt. Of gpt_turbo_correct it is not, for `turbo_correct` means nothing.
-    whole = [
-        s
-        for s in whole
-        if not any(
-            o != s
-            and len(o) < len(s)
-            and all(
-                any(c == column and holds(r, c) for r, c in sets[o].items())
-                for rest, column in sets[s].items()
-                if holds(rest, column)
-            )
-            for o in whole
-        )
-    ]
-    if not whole or (len(whole) == 1 and not _is_one_model(table, whole[0], held[whole[0]])):
+    whole = _whole_sets(sets, held, plain)
+    if not whole or (len(whole) == 1 and not _is_one_model(table, whole[0], set(held[whole[0]].values()))):
         return None
     owners = {column: (stem, rest) for stem in sorted(whole, key=len) for rest, column in sets[stem].items()}
     own: Sets = {stem: {} for stem in whole}
     for column, (stem, rest) in owners.items():
         name = (
-            rest.casefold() if name_key(rest) in named else STACKED_NAMES.get(name_key(rest), rest.casefold())
+            rest.casefold() if name_key(rest) in map(name_key, named) else STACKED_NAMES.get(name_key(rest))
         )
-        own[stem][next((free for free in (name, rest) if free not in own[stem]), column)] = column
-    unpaired = [
-        c
-        for c in table.columns
-        if c not in owners
-        and c not in gold
-        and not holds(c, c)
-        and any(holds(r, c) in (_Holds.VERDICT, _Holds.SIGNAL) for _, r in _splits(c))
-    ]
+        own[stem][next((n for n in (name or rest.casefold(), rest) if n not in own[stem]), column)] = column
+    lone = {
+        c for kinds in held.values() for c, kind in kinds.items() if kind in (_Holds.VERDICT, _Holds.SIGNAL)
+    }
+    unpaired = [c for c in table.columns if c in lone and c not in owners and not holds(c, c)]
     shared = [column for column in table.columns if column not in owners and column not in unpaired]
     headings = {(stem, name): column for stem, columns in own.items() for name, column in columns.items()}
     remark = f"left out for want of a partner column: {listed(unpaired)}" if unpaired else None
     return Records(_stacked(table, own, shared), remark=remark, headings=headings)
 
 
-def _sets(table: Table, columns: list[str]) -> Sets:
-    """Every stem that may be a model's name, as it is first spelt."""
+def _sets(columns: list[str]) -> Sets:
+    """For every stem that may be a model's name, as it is first spelt."""
     sets: Sets = {}
     spellings: dict[str, str] = {}
     for column in columns:
         for stem, rest in _splits(column):
-            if not set(name_words(stem)) <= names.JUDGES | {"gold", "true", "correct"}:
-                sets.setdefault(
-                    spellings.setdefault(" ".join(re.split(r"[\W_]+", stem.casefold())), stem), {}
-                )[rest] = column
+            if not set(name_words(stem)) <= NO_MODELS:
+                key = re.sub(r"[\W_]+", " ", stem.casefold()).strip()
+                sets.setdefault(spellings.setdefault(key, stem), {})[rest] = column
     return sets
+
+
+def _whole_sets(sets: Sets, held: dict[str, dict[str, _Holds]], plain: set[_Holds | None]) -> list[str]:
+    """The stems whose columns can be screened."""
+    kinds = {stem: set(own.values()) for stem, own in held.items()}
+    # One verdict cannot be about the answers of several models.
+    whole = [stem for stem in sets if _is_enough(kinds[stem]) and plain & {_Holds.VERDICT} <= kinds[stem]]
+    # Beside alpha_confidence and beta_confidence, alpha_ok and beta_ok may be the verdicts.
+    bare = [stem for stem in sets if kinds[stem] == {_Holds.SIGNAL} and name_key(stem) not in HOLDS]
+    others = [{name_key(rest) for rest, c in sets[stem].items() if c not in held[stem]} for stem in bare]
+    whole += bare if bare[1:] and plain <= {_Holds.SIGNAL} and set.intersection(*others) else []
+    # Of gpt_answer_correct the model is gpt, and of gpt_turbo_correct it is not.
+    return [s for s in whole if not any(len(o) < len(s) and held[s].keys() <= held[o].keys() for o in whole)]
 
 
 def _stacked(table: Table, own: Sets, shared: list[str]) -> Table:
@@ -147,12 +125,12 @@ def _stacked(table: Table, own: Sets, shared: list[str]) -> Table:
     return replace(stacked.having({part: [stem for stem in own for _ in table.rows]}), part=part)
 
 
-def _is_enough(held: set[_Holds | None]) -> bool:
+def _is_enough(held: Set[_Holds | None]) -> bool:
     """For screening."""
     return _Holds.REPLY in held or (_Holds.SIGNAL in held and len(held) > 1)
 
 
-def _is_one_model(table: Table, stem: str, held: set[_Holds | None]) -> bool:
+def _is_one_model(table: Table, stem: str, held: Set[_Holds | None]) -> bool:
     """Whether a lone set of columns is named after its model: gpt4_correct, but not answer_correct."""
     nested = any(column.startswith(f"{stem}.") for column in table.columns)
     return {_Holds.VERDICT, _Holds.SIGNAL} <= held and not (

@@ -3,6 +3,7 @@
 import re
 
 from confscreen.ingest.gold_columns import ALIAS_NAMES, GOLD_NAMES
+from confscreen.signals.likelihood import ENTROPY
 from confscreen.tables.table import name_key, name_words
 
 Names = tuple[str, ...]
@@ -26,8 +27,8 @@ SUBJECT_NAMES = _names("domain subject category topic task subset dataset benchm
 DOMAIN_NAMES = (*SUBJECT_NAMES, "language", "difficulty")
 CONTEXT_NAMES = _names("passage_key context passage context_id passage_id image image_id image_path")
 CUT_FLAG_NAMES = _names("truncated is_truncated was_truncated cut_off hit_limit hit_token_limit")
-NOT_ATTEMPTED_NAMES = _names("not_attempted is_not_attempted")  # as SimpleQA's scripts write it
-DECLINED_NAMES = _names("abstained abstain abstention is_abstention refused refusal is_refusal")
+ABSTAINED_NAMES = _names("not_attempted is_not_attempted abstained abstain abstention is_abstention")
+ABSTAINED_NAMES += _names("refused refusal is_refusal")
 REPLY_NAMES = (
     _names("reply response response_text") + _names("raw model llm", "reply response output"),
     _names("completion generation output generated_text"),
@@ -51,6 +52,7 @@ CORRECT_NAMES = (
 )
 WRONG_NAMES = _names("wrong is_wrong incorrect is_incorrect")
 TOKEN_NAMES = _names("logprobs token_logprobs response_logprobs output_logprobs logprobs.content")
+TOKEN_TEXT_NAMES = ("tokens", *_names("response output generated completion", "tokens"), "logprobs.tokens")
 LOGPROB_NAMES = _names("logprob logprobs log_probability logp log_likelihood loglik")
 LOGPROB_NAMES += _names("answer mean avg", "logprob")
 STATED_NAMES = _names("confidence conf certainty keep_withdraw bet_nobet")
@@ -74,7 +76,7 @@ OTHERS = set(
     _names("self own other baseline previous prior initial majority ensemble format usage tokens")
     + _names("gold true reference annotator retrieval retriever ocr asr embedding")
 )
-UNCERTAINTY_WORDS = set(_names("entropy perplexity ppl nll uncertainty"))
+UNCERTAINTY_WORDS = {ENTROPY.name, *_names("perplexity ppl nll uncertainty")}
 OWNERS = set(_names("model response reply output generation completion prediction pred sequence"))
 SUMMARIES = set(
     _names("mean avg average max min sum total normalized normalised score")

@@ -1,138 +1,92 @@
 """Which columns say how sure the model was."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from confscreen.config.items_and_imports import Roles
-from confscreen.errors import UnclearError
 from confscreen.ingest.results.columns import names
-from confscreen.ingest.results.columns.draft import SIGNALS, Draft
-from confscreen.ingest.results.columns.possible import GLANCE, signal_readings
+from confscreen.ingest.results.columns.draft import GLANCE, SIGNALS, Draft
+from confscreen.ingest.results.columns.possible import signal_readings
 from confscreen.ingest.results.values.raw_replies import share_stating
-from confscreen.ingest.results.values.stored_replies import holds_tokens, number_list
-from confscreen.tables.cell_numbers import Place, read_entries
-from confscreen.tables.json_paths import fields_of
-from confscreen.tables.table import listed, name_key, name_words
+from confscreen.ingest.results.values.stored_replies import holds_completions, holds_tokens, number_list
+from confscreen.tables.json_paths import fields_of, structured
+from confscreen.tables.table import listed, name_words
 
 FEWEST_ROWS = 5
 
 
 def with_plain_signals(draft: Draft) -> Draft:
+    table, reply = draft.table, draft.roles.reply
     if "confidence" in draft.fixed:
         return draft
-    table, roles = draft.table, draft.roles
-
-    def is_number(column: str) -> bool:
-        return bool(np.isfinite(_numbers(draft, column)).any())
 
     def is_value(column: str) -> bool:
-        is_placeholder = names.is_logprob(column) and not np.nan_to_num(_numbers(draft, column)).any()
-        return draft.is_single(column) and not number_list(table.first(column)) and not is_placeholder
+        is_placeholder = names.is_logprob(column) and not np.nan_to_num(draft.numbers(column)).any()
+        return not (isinstance(structured(table.first(column)), list | dict) or is_placeholder)
 
-    confidence = draft.called(*names.CONFIDENCE_NAMES, fits=is_value)
-    uncertainty = [c for c in draft.free() if names.is_uncertainty(c) and is_number(c)]
-    lists = draft.called(names.TOKEN_NAMES, fits=lambda column: holds_tokens(table, column))
-    stored = [
-        c
-        for c in (roles.reply, *draft.free())
-        if c
-        and name_key(c).endswith(("choices", "output", "response", "completion", "completions"))
-        and holds_tokens(table, c)
-    ]
-    draft = draft.but(
-        confidence=tuple(confidence),
-        uncertainty=tuple(uncertainty),
-        logprobs=next(iter(lists or stored), None),
-    )
-    if not (confidence or roles.reply):
-        shares = draft.called(names.PROBABILITIES_NAMES, fits=lambda c: _adds_up(draft, c))
-        fields = [fields_of(table, name) for name in names.PROBABILITIES_NAMES]
-        draft = draft.but(probabilities=tuple(shares[:1] or max(fields, key=len)))
-    _object(draft)
+    def adds_up(column: str) -> bool:
+        return {min(own) >= 0 and abs(sum(own) - 1) < 0.05 for own in _lists(draft, column)} == {True}
+
+    stored = [*filter(None, [reply]), *(c for c in draft.free() if holds_completions(table, c))]
+    tokens = [c for c in (*draft.called(names.TOKEN_NAMES), *stored) if holds_tokens(table, c)]
+    unsure = [c for c in draft.free() if names.is_uncertainty(c) and np.isfinite(draft.numbers(c)).any()]
+    sure = draft.called(*names.CONFIDENCE_NAMES, fits=is_value)
+    draft = draft.but(confidence=tuple(sure), uncertainty=tuple(unsure), logprobs=next(iter(tokens), None))
+    if not (sure or reply):
+        fields = max((fields_of(table, name) for name in names.PROBABILITIES_NAMES), key=len)
+        draft = draft.but(
+            probabilities=tuple(draft.called(names.PROBABILITIES_NAMES, fits=adds_up)[:1] or fields)
+        )
+    _ask_where_names_mislead(draft)
     return draft
 
 
-def _numbers(draft: Draft, column: str) -> np.ndarray:
-    return read_entries(draft.table.values(column), {}, Place(column), draft.roles.missing).numbers
+def _lists(draft: Draft, column: str | None) -> list[list[float]]:
+    return list(filter(None, map(number_list, draft.table.values(column)[:GLANCE]))) if column else []
 
 
-def _lists(draft: Draft, column: str) -> list[list[float]]:
-    return list(filter(None, map(number_list, draft.table.values(column)[:GLANCE])))
-
-
-def _adds_up(draft: Draft, column: str) -> bool:
-    lists = _lists(draft, column)
-    return bool(lists) and all(min(own) >= 0 and abs(sum(own) - 1) < 0.05 for own in lists)
-
-
-def _object(draft: Draft) -> None:
-    """Raises where a plain name may mislead."""
-    table, roles = draft.table, draft.roles
-    found = {role: getattr(roles, role) for role in SIGNALS if getattr(roles, role)}
-    lists = _lists(draft, roles.logprobs) if roles.logprobs else []
+def _ask_where_names_mislead(draft: Draft) -> None:
+    roles = draft.roles
+    found, lists = (
+        roles.model_dump(include=set(SIGNALS), exclude_defaults=True),
+        _lists(draft, roles.logprobs),
+    )
     if len(set(map(len, lists))) == 1 < len(lists[0]) and all(np.exp(own).sum() < 1.01 for own in lists):
-        doubt = f"{table.name}: {roles.logprobs} may be of the answer's tokens, or of the options."
-        raise UnclearError(doubt, {"probabilities": (roles.logprobs,)}, found)
+        doubt = f"{roles.logprobs} may be of the answer's tokens, or of the options"
+        raise draft.doubt(doubt, {"probabilities": (roles.logprobs,)}, found)
     for column in roles.uncertainty:
         if "nll" in name_words(column) and not names.OWNERS & set(name_words(column)):
-            doubt = f"{table.name}: {column} may be of the gold answer, which a policy will not have."
             without = found | {"uncertainty": tuple(c for c in roles.uncertainty if c != column)}
-            raise UnclearError(doubt, *filter(lambda reading: any(reading.values()), (without, found)))
-    answers = np.array(table.texts(roles.answer), dtype=object) if roles.answer else None
-    for column in roles.confidence if answers is not None else ():
-        values = _numbers(draft, column)
+            raise draft.doubt(
+                f"{column} may be of the gold answer, which a policy will not have", without, found
+            )
+    for column in roles.confidence if roles.answer else ():
+        answers, values = np.array(draft.table.texts(roles.answer), dtype=object), draft.numbers(column)
         low, high = answers[values < 0.5], answers[values > 0.5]
-        if (
-            min(len(low), len(high)) >= FEWEST_ROWS
-            and len(set(low)) == len(set(high)) == 1
-            and low[0] != high[0]
-        ):
-            doubt = f"{table.name}: {column} seems to be the probability of {high[0]!r:.40}, whichever answer was given."
-            raise UnclearError(doubt, {"probabilities": (column,), "answer": roles.answer}, found)
+        if min(len(low), len(high)) >= FEWEST_ROWS and len({*low, *high}) == 2 == len({*low}) + len({*high}):
+            doubt = f"{column} seems to be the probability of {high[0]!r:.40}, whichever answer was given"
+            raise draft.doubt(doubt, {"probabilities": (column,), "answer": roles.answer}, found)
 
 
 def with_stated_signal(draft: Draft, given: Roles) -> Draft:
     """Without a column of stated confidence, the replies may hold it."""
     table, roles = draft.table, draft.roles
-    if roles.logprobs and number_list(table.first(roles.logprobs)):
-        texts = (
-            c
-            for c in draft.free()
-            if (name_key(c).endswith("tokens")
-            and not draft.is_single(c))
-            or (name_key(c) == "tokens"
-            and str(table.first(c)).startswith("["))
+    if _lists(draft, roles.logprobs):
+        texts = draft.called(
+            names.TOKEN_TEXT_NAMES, fits=lambda c: isinstance(structured(table.first(c)), list)
         )
-        draft = draft.but(
-            tokens=next(
-                (
-                    c
-                    for c in texts
-                    if not number_list(table.first(c)) and not names.has_word(c, "prompt input")
-                ),
-                None,
-            )
-        )
-    if any(given.said().get(role) for role in SIGNALS):
+        draft = draft.but(tokens=next((c for c in texts if not _lists(draft, c)), None))
+    if any(map(given.said().get, SIGNALS)):
         return draft
-    confidence = roles.confidence
-    wanted = roles.reply and all(map(names.is_logprob, confidence))
-    stating = share_stating(table, draft.roles) if wanted else 0
-    confidence = (roles.reply or "", *confidence) if stating else confidence
-    if not (confidence or roles.uncertainty or roles.probabilities or roles.logprobs):
-        doubt = f"{table.name} holds no confidence under a plain name, among {listed(table.columns)}"
-        raise UnclearError(
-            f"{doubt}{', and no reply states one' if roles.reply else ''}.", *signal_readings(draft)
-        )
-    hinted = (
-        [r for r in signal_readings(draft) if names.has_word(str(r.values()), "conf certain sure")]
-        if 0 < stating < 0.5
-        else []
+    stating = (
+        share_stating(table, roles) if roles.reply and all(map(names.is_logprob, roles.confidence)) else 0
     )
-    if hinted:
-        raise UnclearError(
-            f"{table.name}: few replies state a confidence.", *hinted, {"confidence": confidence}
-        )
+    sure = (str(roles.reply), *roles.confidence) if stating else roles.confidence
+    if not (sure or roles.uncertainty or roles.probabilities or roles.logprobs):
+        doubt = f"there is no confidence in a reply or under a plain name, among {listed(table.columns)}"
+        raise draft.doubt(doubt, *signal_readings(draft))
+    if 0 < stating < 0.5 and any(names.has_word(c, "conf certain sure") for c in draft.varied()):
+        raise draft.doubt("few replies state a confidence", *signal_readings(draft), {"confidence": sure})
     # Columns of confidence that were merely found may be from different prompts.
-    return Draft(
-        table, draft.roles.but(confidence=confidence, apart=len(confidence) > 1), draft.fixed, draft.hidden
-    )
+    return replace(draft, roles=draft.roles.but(confidence=sure, apart=len(sure) > 1))

@@ -67,12 +67,10 @@ def _records(name: str, run: Record, samples: Iterable[Record], given: Roles) ->
     table = Table(name, columns, range(1, len(rows) + 1)).unnested()
     scores = [column for column in table.columns if column.startswith("scores.") and not _is_measure(column)]
     scorers = dict.fromkeys(scorer for row in rows for scorer in row["scores"])
-    if given.correct in scorers:  # a scorer's name stands for its verdict
+    if given.correct and given.correct in scorers:  # a scorer's name stands for its verdict
         own = [column for column in scores if f"{column}.".startswith(f"scores.{given.correct}.")]
         table = table.having({given.correct: table.values(_score_column(table, own))})
-    is_judged = not (
-        given.correct or given.wrong or given.grading or (given.gold and (given.answer or given.reply))
-    )
+    is_judged = not (given.verdict or given.grading or (given.gold and (given.answer or given.reply)))
     measures = _scorers_measures(table)
     known = {
         "correct": _score_column(table, scores) if is_judged else None,

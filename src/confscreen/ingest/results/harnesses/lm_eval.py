@@ -27,7 +27,7 @@ def is_lm_eval_log(table: Table) -> bool:
 
 
 def lm_eval_records(source: Source, log: Table, given: Roles) -> Records:
-    metric = _metric(log, given.correct or given.wrong)
+    metric = _metric(log, given.verdict)
     name = LM_EVAL_SAMPLES.fullmatch(source.stem)
     columns = {c: log.columns[c] for c in ("doc_id", metric, "doc", "target", "filter") if c in log.columns}
     columns["task"] = [name and name["task"]] * len(log)

@@ -26,7 +26,7 @@ def promptfoo_records(log: Table, given: Roles) -> Records:
     table = replace(log, columns=columns).unnested()
     gold = table.find(*(f"vars.{name}" for name in (*GOLD_NAMES, "answer")))
     correct = "success" if any(verdict is not None for verdict in columns["success"]) else None
-    if not (correct or gold or given.gold or given.correct or given.wrong):
+    if not (correct or gold or given.gold or given.verdict):
         raise UserError(
             f"{log.name} is promptfoo's output for tests with no assertions, so every one has passed. "
             "Add an assertion, or name the variable that holds the right answer with --gold."

@@ -52,7 +52,7 @@ def split_scale(table: Table, given: str) -> tuple[str, str]:
 def measures_of(table: Table, roles: Roles) -> list[Measure]:
     measures = [Measure(*split_scale(table, given), False) for given in roles.confidence]
     measures += [Measure(*split_scale(table, given), True) for given in roles.uncertainty]
-    columns = [*(measure.column for measure in measures), roles.correct or roles.wrong]
+    columns = [*(measure.column for measure in measures), roles.verdict]
     if twice := next((column for column in columns if columns.count(column) > 1), None):
         raise UserError(f"{table.name}: {twice} is given twice, in different ways. Give it one role.")
     return measures

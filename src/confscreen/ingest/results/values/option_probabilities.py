@@ -1,17 +1,17 @@
 """A probability for each option: the answer that they give, and its share."""
 
+import re
 from dataclasses import dataclass
-from os.path import commonprefix
 from string import ascii_uppercase
 
 import numpy as np
 
 from confscreen.config.items_and_imports import Roles
 from confscreen.core.units import PROBABILITY, Floats, label_key
-from confscreen.errors import UserError
+from confscreen.errors import UnclearError, UserError
 from confscreen.grading.protocol import Grade
 from confscreen.ingest.gold_columns import Texts, option_places, read_options
-from confscreen.ingest.results.values.confidence import Measured
+from confscreen.ingest.results.values.confidence import Measured, split_scale
 from confscreen.ingest.results.values.stored_replies import number_list
 from confscreen.ingest.to_trials import Answers
 from confscreen.reading.result import Reading, Status
@@ -21,6 +21,12 @@ from confscreen.tables.correctness_and_confidence import read_confidence, read_f
 from confscreen.tables.json_paths import structured
 from confscreen.tables.table import Table, as_text, listed, name_words
 
+SCALES = {
+    "probability": "probability",
+    "percent": "probability, from a percent",
+    "logprob": "share, by the softmax",
+    "score": "share of the options' sum",
+}
 ROUNDING = 0.025  # by which probabilities that were rounded may miss a sum of 1
 
 
@@ -31,6 +37,7 @@ class Weighed:
     measured: Measured
     answers: list[str | None]
     right: list[bool | None]  # all None where the file has its own verdicts
+    scale: str  # or, of one column for two classes, the class whose probability it is
 
     def graded(self, rows: list[int]) -> Answers:
         answers = [self.answers[row] for row in rows]
@@ -43,8 +50,18 @@ class Weighed:
 
 def weigh(table: Table, roles: Roles) -> Weighed:
     """The likeliest option is the answer, unless the file gives one."""
-    options, values = _options_and_values(table, roles)
-    shares, how = _as_shares(table, roles, values)
+    first, scale = split_scale(table, roles.probabilities[0])
+    roles = roles.but(probabilities=(first, *roles.probabilities[1:]))
+    if roles.probabilities[1:] or isinstance(
+        structured([] if table.first(first) is None else table.first(first)), list | dict
+    ):
+        options, values = _options_and_values(table, roles)
+        scale = scale or _scale_of(table, roles, values)
+        if scale not in SCALES:
+            raise UserError(f"Probabilities cannot be on the scale {scale}. Use one of: {listed(SCALES)}.")
+        shares, how = _as_shares(table, first, values, scale), SCALES[scale]
+    else:
+        (options, shares, scale), how = _two_classes(table, roles, scale), SCALES["probability"]
     picks = [int(np.nanargmax(own)) if np.isfinite(own).any() else None for own in shares]
     if roles.answer:
         picks = _places(table, roles.answer, options, every=False)
@@ -55,12 +72,12 @@ def weigh(table: Table, roles: Roles) -> Weighed:
         ]
     )
     right: list[bool | None] = [None] * len(table)
-    if roles.gold and not (roles.correct or roles.wrong):
+    if roles.gold and not roles.verdict:
         gold = _places(table, roles.gold[0], options, every=True)
         right = [None if None in pair else pair[0] == pair[1] for pair in zip(picks, gold, strict=True)]
     signal = OPTION.signal(PROBABILITY, format=f"the answer's {how}")
     answers = [None if pick is None else own[pick] for pick, own in zip(picks, options, strict=True)]
-    return Weighed(Measured(listed(roles.probabilities), signal, chosen), answers, right)
+    return Weighed(Measured(listed(roles.probabilities), signal, chosen), answers, right, scale)
 
 
 def _places(table: Table, column: str, options: list[Texts], *, every: bool) -> list[int | None]:
@@ -70,7 +87,7 @@ def _places(table: Table, column: str, options: list[Texts], *, every: bool) -> 
     if strays and (every or 2 * len(strays) > len(table)):
         raise UserError(
             f"{table.where(strays[0])}: {column} {texts[strays[0]]!r:.60} is none of the options "
-            f"({listed(options[strays[0]])}). Give each option's letter or number, or their texts with --options."
+            f"({listed(options[strays[0]])}). Give its letter or number, or name the --options."
         )
     return places
 
@@ -87,8 +104,6 @@ def _options_and_values(table: Table, roles: Roles) -> tuple[list[Texts], list[F
         return [own if own and lettered else names for own in given], list(
             np.array([own.numbers for own in cells]).T
         )
-    if not isinstance(structured(table.first(columns[0])), list | dict):
-        return _two_classes(table, roles)
     options, values = [], []
     for row, cell in enumerate(map(structured, table.values(columns[0]))):
         if (
@@ -98,13 +113,11 @@ def _options_and_values(table: Table, roles: Roles) -> tuple[list[Texts], list[F
         ):
             cell = {entry["label"]: entry["score"] for entry in cell}  # as Transformers' pipelines give them
         numbers = number_list(list(cell.values()) if isinstance(cell, dict) else cell) or []
-        if (
-            (as_text(cell) not in (None, "[]", "{}")
-            and len(numbers) < 2)
-            or (given[row] and numbers and not isinstance(cell, dict) and len(given[row]) != len(numbers))
+        if (as_text(cell) not in (None, "[]", "{}") and len(numbers) < 2) or (
+            given[row] and numbers and not isinstance(cell, dict) and len(given[row]) != len(numbers)
         ):
             raise UserError(
-                f"{table.where(row)}: {columns[0]} is not a number for each option. Correct it, or leave it empty."
+                f"{table.where(row)}: {columns[0]} is not a number for each option. Correct or empty it."
             )
         unnamed = tuple(
             ascii_uppercase[: len(numbers)]
@@ -117,60 +130,67 @@ def _options_and_values(table: Table, roles: Roles) -> tuple[list[Texts], list[F
 
 
 def _differing_parts(columns: Texts) -> Texts:
-    """A and B, of prob_A and prob_B."""
-    start = len(commonprefix(columns).rstrip("".join(c for c in commonprefix(columns) if c.isalnum())))
-    ending = commonprefix([column[::-1] for column in columns])
-    end = len(ending.rstrip("".join(c for c in ending if c.isalnum())))
-    parts = tuple(column[start : len(column) - end] for column in columns)
-    return tuple(part[-1] for part in parts) if len({part[:-1] for part in parts}) == 1 else parts
+    """A and B, of prob_A and prob_B, or of pA and pB."""
+    parts = [re.split(r"(?<=[\W_])|(?=[\W_])", column) for column in columns]
+    for end in (0, -1):
+        while all(own[1:] and own[end] == parts[0][end] for own in parts[::-1]):
+            parts = [own[:-1] if end else own[1:] for own in parts]
+    names = tuple(map("".join, parts))
+    return tuple(name[-1] for name in names) if len({name[:-1] for name in names}) == 1 else names
 
 
-def _two_classes(table: Table, roles: Roles) -> tuple[list[Texts], list[Floats]]:
-    """One column is the probability of the class that it names, or of true, or of the answer where it is high."""
+def _two_classes(table: Table, roles: Roles, positive: str) -> tuple[list[Texts], list[Floats], str]:
+    """Unless told, one column is of the class in its name, or of the answer where it is highest, or of true."""
     column = roles.probabilities[0]
-    read = read_confidence(
-        table.values(column), None, place=Place(column, table.where), missing=roles.missing
+    values = read_confidence(
+        table.values(column), place=Place(column, table.where), missing=roles.missing
+    ).values
+    answers = table.texts(roles.answer)
+    labels = sorted(
+        {text for text in (*answers, *table.texts(next(iter(roles.gold), None)), positive) if text}
     )
-    labels = sorted({text for c in (*roles.gold[:1], roles.answer) for text in table.texts(c) if text}) or [
-        "0",
-        "1",
-    ]
     named = [label for label in labels if label_key(label) in name_words(column)]
-    true = [
-        label for label in labels if read_flags([label], Place(column))[0] or label_key(label) == "positive"
-    ]
-    high = {
-        answer
-        for answer, p in zip(table.texts(roles.answer), read.values, strict=True)
-        if answer and p == np.nanmax(read.values)
-    }
-    positive = next((list(found) for found in (named, high, true) if len(found) == 1), None)
-    if len(labels) != 2 or not positive or not 0 <= np.nanmin(read.values) <= np.nanmax(read.values) <= 1:
+    top = np.fmax.reduce(values)
+    high = list({answer for answer, p in zip(answers, values, strict=True) if answer and p == top})
+    true = [label for label in labels or ["1"] if read_flags([label], Place(column))[0]]
+    positive = positive or next((found[0] for found in (named, high, true) if len(found) == 1), "")
+    if len(labels) > 2 or (values < 0).any():
         raise UserError(
-            f"{table.name}: {column} alone does not weigh the answers {listed(labels)}. Give --probabilities a "
-            "column for each, or name the column after the one of two classes whose probability it holds."
+            f"{table.name}: {column} alone does not weigh {listed(labels)}. Give a column for each."
         )
-    options = (next(label for label in labels if label != positive[0]), positive[0])
-    return [options] * len(table), list(np.array([np.round(1 - read.values, 12), read.values]).T)
+    if not positive:
+        doubt = f"{table.name}: {column} may be the probability of either of {listed(labels)}."
+        raise UnclearError(doubt, *({"probabilities": (f"{column}={label}",)} for label in labels))
+    options = (next((label for label in labels if label != positive), f"not {positive}"), positive)
+    return [options] * len(table), list(np.array([np.round(1 - values, 12), values]).T), positive
 
 
-def _as_shares(table: Table, roles: Roles, values: list[Floats]) -> tuple[list[Floats], str]:
-    """One rule for the whole file. Probabilities that add up are kept as they are, with their ties."""
-    filled = [own for own in values if np.isfinite(own).any()]
-    low, high = (
-        pick((float(of(own)) for own in filled), default=0)
-        for pick, of in ((min, np.nanmin), (max, np.nanmax))
-    )
-    sums = np.array([np.nansum(own) for own in filled])
-    with np.errstate(invalid="ignore", divide="ignore"):
-        if low < 0:
-            powers = [np.exp(own - np.fmax.reduce(own, initial=-np.inf)) for own in values]
-            return [own / np.nansum(own) for own in powers], "share, by the softmax"
-        for whole in (1, 100):
-            if (abs(sums / whole - 1) <= ROUNDING).all():
-                return [np.minimum(np.round(own / whole, 14), 1) for own in values], "probability"
-        if high > 1 and np.median(abs(sums / 100 - 1)) > 0.1:
-            raise UserError(
-                f"{table.name}: {listed(roles.probabilities)} goes up to {high:g}, and is no probability, percent or logit. Give one of those."
-            )
-        return [own / np.nansum(own) for own in values], "share of all the options' probability"
+def _scale_of(table: Table, roles: Roles, values: list[Floats]) -> str:
+    """One for the whole file."""
+    filled = [own[~np.isnan(own)] for own in values if np.isfinite(own).any()]
+    sums = np.array([own.sum() for own in filled])
+    if any(own.min() < 0 for own in filled):
+        return "logprob"
+    for scale, whole in (("probability", 1), ("percent", 100)):
+        if (abs(sums / whole - 1) <= ROUNDING).all():
+            return scale
+    if max(own.max() for own in filled) > 1 and np.median(abs(sums / 100 - 1)) > 0.1:
+        first, *others = roles.probabilities
+        raise UnclearError(
+            f"{table.name}: {listed(roles.probabilities)} may hold logits, or scores such as counts.",
+            *({"probabilities": (f"{first}={scale}", *others)} for scale in ("logprob", "score")),
+        )
+    return "score"
+
+
+def _as_shares(table: Table, column: str, values: list[Floats], scale: str) -> list[Floats]:
+    """Probabilities that add up are kept as they are, with their ties."""
+    shares = []
+    for row, own in enumerate(values):
+        with np.errstate(invalid="ignore", divide="ignore"):
+            own = np.exp(own - np.fmax.reduce(own, initial=-np.inf)) if scale == "logprob" else own
+            whole = {"probability": 1, "percent": 100}.get(scale) or np.nansum(own)
+            shares.append(share := np.round(own / whole, 14))
+        if (share < 0).any() or (share > 1 + ROUNDING).any():
+            raise UserError(f"{table.where(row)}: {column} is off the scale {scale}. Give it on that.")
+    return [np.minimum(share, 1) for share in shares]

@@ -1,4 +1,4 @@
-"""What is worked out from the model's own output: its replies, their tokens, and its options' probabilities."""
+"""What is worked out from a model's output: its replies, their tokens, and its options' probabilities."""
 
 from dataclasses import dataclass, field
 
@@ -24,7 +24,7 @@ from confscreen.tables.table import Table, listed
 class GroupOutputs:
     answers: Answers | None = None
     stated: Measured | None = None  # the confidence in the replies
-    scale: Scale = Scale.NONE  # of that
+    scales: dict[str, str] = field(default_factory=dict)  # of that, and of the probabilities
     derived: list[Measured] = field(default_factory=list)
     features: dict[str, Floats] = field(default_factory=dict)  # further inputs of `combined`
 
@@ -52,16 +52,20 @@ class Outputs:
                 values = np.array([reading.confidence for reading in read.answers.readings], dtype=np.float64)
                 units = BINARY if scale is Scale.BINARY else PROBABILITY
                 signal = VERBAL.signal(units, format=f"{scale}, read from the reply")
-                read.stated, read.scale = Measured(self.asked.column, signal, values), scale
+                read.stated, read.scales["reply"] = Measured(self.asked.column, signal, values), str(scale)
                 if not given and scale is Scale.PERCENT:
                     self._check_not_rating(group, values)
         if self.weighed:
             read.derived.append(self.weighed.measured.of(group))
+            read.scales["probabilities"] = self.weighed.scale
             if self.graded and not self.by_rules:
                 read.answers = self.weighed.graded(rows)
         if self.tokens and roles.logprobs:
             signals, read.features = token_signals(
-                roles.logprobs, [self.tokens[row] for row in rows], replies, read.scale
+                roles.logprobs,
+                [self.tokens[row] for row in rows],
+                replies,
+                Scale(read.scales.get("reply", Scale.NONE)),
             )
             read.derived += signals
         return read

@@ -128,7 +128,7 @@ def sampled_grades(table: Table, roles: Roles) -> Grades:
     rows = nsmallest(CHECKED_ROWS, range(len(replies)), key=lambda row: _content_key(replies[row]))
     scale = likeliest_scale([replies[row] for row in rows[:50]]) if roles.reply else Scale.NONE
     grades = {r: grade_reading(replies[r].item, read_row(replies[r], scale), DEFAULT_GRADING) for r in rows}
-    return {row: grade and bool(grade.correct) for row, grade in grades.items()}
+    return {row: None if grade is None else bool(grade.correct) for row, grade in grades.items()}
 
 
 def share_stating(table: Table, roles: Roles) -> float:

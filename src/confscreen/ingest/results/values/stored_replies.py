@@ -132,12 +132,15 @@ def one_row_a_choice(table: Table, roles: Roles) -> Table:
     if not column or not any(map(choices_in, islice(filter(None, table.values(column)), 20))):
         if column and isinstance(cell := table.first(column), list) and isinstance(cell[0], dict):
             raise UserError(
-                f"{table.name}: {column} holds lists of objects. Give --reply the path to the text, such as '{column}[0].{next(iter(cell[0]), 'text')}'."
+                f"{table.name}: {column} holds lists of objects. "
+                f"Give --reply the path to the text, such as '{column}[0].{next(iter(cell[0]), 'text')}'."
             )
         return table
-    choices = [choices_in(cell) or [cell if isinstance(cell, str) else None] for cell in table.values(column)]
+    choices: list[list[Any]] = [
+        choices_in(cell) or [cell if isinstance(cell, str) else None] for cell in table.values(column)
+    ]
     owners = [row for row, own in enumerate(choices) for _ in own]
-    if len(owners) > len(table) and (verdict := roles.correct or roles.wrong or roles.answer):
+    if len(owners) > len(table) and (verdict := roles.verdict or roles.answer):
         raise UserError(
             f"{table.name} has several replies to a request, and one {verdict} for them all. "
             "Write a line for each reply, or have them graded with --reply and --gold."

@@ -1,15 +1,17 @@
 """A results table's own verdicts, and its marks of abstention."""
 
+import re
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 from numpy.typing import NDArray
 
 from confscreen.config.items_and_imports import Roles
-from confscreen.errors import UserError
+from confscreen.errors import UnclearError, UserError
 from confscreen.ingest.results.columns.names import has_word
-from confscreen.tables.cell_numbers import Entries, Place
-from confscreen.tables.correctness_and_confidence import read_flags, read_verdicts
+from confscreen.tables.cell_numbers import Entries, Place, read_entries
+from confscreen.tables.correctness_and_confidence import CORRECTNESS_WORDS, read_flags, read_verdicts
 from confscreen.tables.table import Table
 
 LETTERS = (("A", "B", "C"), ("C", "I"))  # of SimpleQA's judge, and of Inspect
@@ -17,10 +19,29 @@ LETTERS = (("A", "B", "C"), ("C", "I"))  # of SimpleQA's judge, and of Inspect
 
 def read_right(table: Table, roles: Roles) -> Entries:
     """1 for right and 0 for wrong, from the column `correct` or `wrong`."""
-    column = roles.correct or roles.wrong or ""
+    column = roles.verdict or ""
     place, labels = Place(column, table.where), verdict_labels(table, roles)
     cells = read_verdicts(table.values(column), place=place, missing=roles.missing, labels=labels)
     return replace(cells, numbers=1 - cells.numbers) if roles.wrong else cells
+
+
+def verdict_fault(table: Table, roles: Roles, column: str) -> UnclearError | None:
+    """None where every cell says right, wrong, not attempted or nothing."""
+    try:
+        read_verdicts(table.values(column), place=Place(column, table.where), missing=roles.missing)
+    except UnclearError as fault:
+        return fault
+    return None
+
+
+def label_orders(labels: set[str]) -> list[str]:
+    """Each --verdicts that these labels may have. Fractions are scores, and no labels."""
+    if len(labels) not in (2, 3) or any(re.search(r",|\d\.\d|.{31}", label) for label in labels):
+        return []
+    orders: list[tuple[str, ...]] = [known for known in LETTERS if labels <= set(known)]
+    orders = orders or list(permutations(sorted(labels)))
+    plain = [o for o in orders if list(read_entries(o[:2], CORRECTNESS_WORDS, Place("")).numbers) == [1, 0]]
+    return list(map(",".join, plain or orders))
 
 
 def verdict_labels(table: Table, roles: Roles) -> tuple[str, ...]:
