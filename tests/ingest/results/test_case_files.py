@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
-from support.results import column
+from support.results import column, load_again, load_command
 
 from confscreen.config.items_and_imports import Import
 from confscreen.errors import UserError
@@ -14,7 +14,7 @@ USUAL = (80, 0.55, 0.946)
 
 @pytest.fixture
 def load(shared_data):
-    return lambda name, **options: load_results(
+    return lambda name, **options: load_again(
         Import(path=str(shared_data.parent / "cases" / "files" / name), **options)
     )
 
@@ -28,7 +28,6 @@ def figures(trials):
     ("name", "options", "expected"),
     [
         ("verdict_response_correct.csv", {}, [USUAL]),
-        ("verdict_letters.csv", {}, [USUAL]),
         ("verdict_letters.csv", {"correct": "grade"}, [USUAL]),
         ("three_way_grade.csv", {}, [(76, 0.579, 0.954)]),
         ("consistency_exact_match.csv", {"confidence": "noncontradiction"}, [USUAL]),
@@ -46,6 +45,16 @@ def figures(trials):
         ("batch_output.jsonl", {}, [USUAL]),
         ("lists_by_model.json", {}, [USUAL, USUAL]),
         ("wide_pairs.csv", {"scale": "1-10"}, [(80, 0.55, 0.939), (80, 0.562, 0.368)]),
+        ("boxed_nested.jsonl", {}, [(40, 0.6, 0.967)]),
+        ("display_answer.jsonl", {}, [(40, 0.6, 0.784)]),
+        ("gold_as_verdict.csv", {}, [(40, 0.8, 0.885)]),
+        ("polarity.csv", {"wrong": "is_hallucination"}, [(40, 0.6, 0.833)]),
+        ("reply_as_item.json", {}, [(60, 0.7, 0.704)]),
+        ("reply_as_item.json", {"item": "ticket_id"}, [(60, 0.7, 0.704)]),
+        ("suffix_prob.csv", {}, [(40, 0.6, 0.898), (40, 0.7, 0.841)]),
+        ("keyed_wrapped.json", {}, [(40, 0.6, 0.775)]),
+        ("token_lists.csv", {}, [(40, 0.6, 0.721)]),
+        ("option_probs.jsonl", {}, [(40, 0.6, 0.794)]),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -53,6 +62,21 @@ def test_a_case_gives_its_figures(load, name, options, expected):
     cells = load(name, **options)
     assert list(map(figures, cells)) == [pytest.approx(row, abs=6e-4) for row in expected]
     assert all(trials.table["cluster"].null_count == len(trials.table) for trials in cells)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("verdict_letters.csv", USUAL), ("polarity.csv", (40, 0.6, 0.833))]
+)
+def test_a_case_that_stops_offers_its_figures_first(load, name, expected):
+    with pytest.raises(UserError) as refusal:
+        load(name)
+    (trials,) = load_command(str(refusal.value).splitlines()[2])
+    assert figures(trials) == pytest.approx(expected, abs=6e-4)
+
+
+def test_placeholders_in_a_completion_are_no_confidence(load):
+    with pytest.raises(UserError, match="no confidence"):
+        load("phantom_confidence.json", reply="result.completions")
 
 
 def test_a_target_that_is_none_of_the_choices_does_not_stop_a_scored_log(load):

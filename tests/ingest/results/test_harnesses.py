@@ -2,18 +2,18 @@ import json
 
 import pytest
 from scipy.special import softmax
+from support.results import load_again
 
 from confscreen.config.items_and_imports import Import
 from confscreen.errors import UserError
 from confscreen.ingest.results.harnesses.inspect_ai import zipfile
-from confscreen.ingest.results.loading import load_results
 from confscreen.stats.terms import Kind
 
 TIME = "2026-01-21T03-44-18.458309"
 
 
 def load(path, **options):
-    return load_results(Import(path=str(path), **options))
+    return load_again(Import(path=str(path), **options))
 
 
 def column(trials, name):
@@ -195,7 +195,7 @@ def test_inspect_token_log_probabilities_are_a_signal(tmp_path):
 
 def test_inspect_scorers_that_differ_need_a_choice(tmp_path):
     path = write_log(tmp_path / "log", [sample(1, 1, "C", "x. 90%", judge="I")])
-    with pytest.raises(UserError, match=r"match, judge.*--correct"):
+    with pytest.raises(UserError, match=r"(?s)match, judge.*--correct scores.judge"):
         load(path)
     assert column(load(path, correct="judge")[0], "correct") == [False]
 

@@ -155,13 +155,12 @@ def chat(*texts, reason="stop", model="m"):
 
 
 def test_a_batchs_failed_cut_and_repeated_requests(tmp_path):
-    message = {"type": "message", "content": [{"type": "output_text", "text": "Paris. 70%"}]}
     responses = [
         chat("Paris. 90%", "Lyon. 40%"),
         chat("Answer: Paris\nConfidence: 9", reason="length"),
         None,
         {"status_code": 429, "body": {"error": {"message": "Slow down"}}},
-        {"status_code": 200, "body": {"model": "m", "output": [{"type": "reasoning"}, message]}},
+        chat("Paris. 70%"),
         {"status_code": 200, "body": {"model": "m", "choices": [{"text": "Nice. 20%"}]}},
     ]
     lines = tuple({"id": f"req{i}", "custom_id": f"q{i}", "response": r} for i, r in enumerate(responses))
@@ -169,8 +168,21 @@ def test_a_batchs_failed_cut_and_repeated_requests(tmp_path):
     assert results([trials]) == {"m": [(1, 90), (0, 40), (1, 70), (0, 20)]}
     assert column(trials, "cluster") == ["q0", "q0", "q1", "q2", "q3", "q4", "q5"]
     assert column(trials, "status")[2:5] == ["truncated", "no_answer", "no_answer"]
-    with pytest.raises(UserError, match='Add a field "gold"'):
+    with pytest.raises(UserError, match="which answers are right"):
         load_as(tmp_path, lines)
+
+
+def test_the_responses_api_is_read_as_chat_completions_are(tmp_path):
+    def line(text, **more):
+        message = {"type": "message", "content": [{"type": "output_text", "text": text}]}
+        return {
+            "gold": "Paris",
+            "response": {"model": "m", "output": [{"type": "reasoning"}, message]} | more,
+        }
+
+    cut = line("Answer: Paris\nConfidence: 9", incomplete_details={"reason": "max_output_tokens"})
+    (trials,) = load_as(tmp_path, (line("Paris. 70%"), line("Nice. 20%"), cut))
+    assert (results([trials]), column(trials, "status")[2]) == ({"m": [(1, 70), (0, 20)]}, "truncated")
 
 
 def promptfoo(provider, prompt, test, output, success, **more):

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support.results import column, load_as, names
+from support.results import column, load_as, names, offered
 
 from confscreen.config.items_and_imports import Import
 from confscreen.core.trials_file import write_trials
@@ -73,17 +73,21 @@ def test_different_items_are_not_joined(tmp_path, columns):
 
 @pytest.mark.parametrize("name", ["engine", "run", "prompt"])
 @pytest.mark.parametrize("kept", [1, 0.9])
-def test_rows_that_differ_by_design_are_cells_and_not_samples(tmp_path, name, kept):
+def test_rows_that_differ_by_design_are_asked_about(tmp_path, name, kept):
     frame = FRAME.assign(id=ITEM, **{name: np.where(SAMPLE < 2, "base", "tuned")})
     frame = frame.sample(frac=kept, random_state=0).sort_index()
-    cells = load_as(tmp_path, frame)
-    assert names(cells) == [("run", "base"), ("run", "tuned")]
+    apart, *others = (readings := offered(tmp_path, frame))
+    assert [apart.split()[1], *others] == [name, "--repeats pool", "--repeats all"]
+    cells = readings[apart]
+    assert [set(pair) & {"base", "tuned"} for pair in names(cells)] == [{"base"}, {"tuned"}]
     assert [max(items(trials)) + 1 for trials in cells] == frame.groupby(name).id.nunique().tolist()
     assert len(load_as(tmp_path, frame, repeats="pool")) == 1
 
 
 def test_one_greedy_reply_is_not_a_sample_among_the_warm_ones(tmp_path):
-    cells = load_as(tmp_path, FRAME.assign(question=QUESTION, temperature=(SAMPLE > 0) * 0.7))
+    cells = offered(tmp_path, FRAME.assign(question=QUESTION, temperature=(SAMPLE > 0) * 0.7))[
+        "--by temperature"
+    ]
     assert [(t.cell.condition, len(t.table)) for t in cells] == [
         ("temperature 0.0", 40),
         ("temperature 0.7", 120),
@@ -110,8 +114,20 @@ def test_a_named_id_holds_across_wordings(tmp_path):
         ("subject", "high school biology {}", None),
     ],
 )
-def test_questions_that_repeat_are_found_under_other_names(tmp_path, name, form, items):
+def test_questions_that_repeat_under_other_names_are_asked_about(tmp_path, name, form, items):
     rows = tuple({name: form.format(i // 4), "correct": i % 3 > 0, "confidence": 40 + i} for i in range(60))
-    (trials,) = load_as(tmp_path, rows)
-    clusters = column(trials, "cluster") if "cluster" in trials.table.column_names else []
-    assert len(set(clusters) - {None}) == (items or 0)
+    (trials,) = next(iter(offered(tmp_path, rows, name).values())) if items else load_as(tmp_path, rows)
+    assert len(set(column(trials, "cluster")) - {None}) == (items or 0)
+
+
+def test_one_id_with_several_questions_is_asked_about(tmp_path):
+    readings = offered(tmp_path, FRAME.assign(id=ITEM, question=[f"Wording {row}?" for row in ROW]))
+    assert {options: items(cells[0]) for options, cells in readings.items()} == {
+        "--item id --item question": ROW.tolist(),
+        "--item id": ITEM.tolist(),
+    }
+
+
+def test_several_columns_may_make_one_id(tmp_path):
+    frame = FRAME.assign(number=ITEM % 10, chapter=ITEM // 10)
+    assert items(load_as(tmp_path, frame, item=["chapter", "number"])[0]) == ITEM.tolist()

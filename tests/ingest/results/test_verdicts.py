@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support.results import answers, column, load_as
+from support.results import answers, column, load_as, offered
 
 from confscreen.errors import UserError
 
@@ -16,15 +16,13 @@ def labelled(right, wrong):
     ("name", "right", "wrong"),
     [
         ("judge_label", 1, 0),
-        ("gpt4_says", "Yes", "no"),
-        ("bewertung", "WAHR", "FALSCH"),
+        ("verdict", "WAHR", "FALSCH"),
+        ("is_wrong", 0, 1),
         ("label", "Correct", "Incorrect"),
         ("responseCorrect", True, False),
-        ("rating", "A", "B"),
-        ("value", "C", "I"),
     ],
 )
-def test_a_verdict_under_any_name_is_used_and_named(tmp_path, name, right, wrong):
+def test_a_verdict_under_a_plain_name_is_used_and_named(tmp_path, name, right, wrong):
     flag = np.random.default_rng(1).random(len(FRAME)) < 0.5
     (trials,) = load_as(tmp_path, FRAME.assign(is_hard=flag, **{name: labelled(right, wrong)}))
     assert column(trials, "correct") == TRUTH.tolist()
@@ -42,14 +40,22 @@ def test_groups_and_flags_are_not_verdicts(tmp_path, seed):
 
 
 @pytest.mark.parametrize(
-    ("name", "right", "wrong", "labels"),
-    [("hallucinated", False, True, "0,1"), ("note", "good", "bad", "good,bad"), ("points", 2, 1, "2,1")],
+    ("name", "right", "wrong", "options"),
+    [
+        ("hallucinated", False, True, "--wrong hallucinated"),
+        ("gpt4_says", "Yes", "no", "--correct gpt4_says"),
+        ("note", "good", "bad", "--correct note --verdicts good,bad"),
+        ("check", "same", "not same", "--correct check --verdicts 'same,not same'"),
+        ("points", 2, 1, "--correct points --verdicts 2,1"),
+        ("rating", "A", "B", "--correct rating --verdicts A,B,C"),
+        ("value", "C", "I", "--correct value --verdicts C,I"),
+    ],
 )
-def test_a_verdict_in_other_labels_is_asked_about(tmp_path, name, right, wrong, labels):
+def test_any_other_verdict_is_asked_about(tmp_path, name, right, wrong, options):
     frame = FRAME.assign(**{name: labelled(right, wrong)})
-    with pytest.raises(UserError, match=f"--correct {name} --verdicts {labels} .*--grading"):
-        load_as(tmp_path, frame)
-    assert column(load_as(tmp_path, frame, correct=name, verdicts=labels)[0], "correct") == TRUTH.tolist()
+    readings = offered(tmp_path, frame)
+    assert column(readings[options][0], "correct") == TRUTH.tolist()
+    assert column(readings["--answer prediction --gold gold"][0], "correct") == BY_RULES
     assert column(load_as(tmp_path, frame, grading="exact")[0], "correct") == BY_RULES
 
 
@@ -64,7 +70,7 @@ def test_a_verdict_in_other_labels_is_asked_about(tmp_path, name, right, wrong, 
     ids=["reasons after", "reasons before", "partial credit", "lenient"],
 )
 def test_what_may_be_a_verdict_is_never_passed_over(tmp_path, values):
-    with pytest.raises(UserError, match=r"review may say.*--correct review"):
+    with pytest.raises(UserError, match="review may say"):
         load_as(tmp_path, FRAME.assign(review=values))
 
 
@@ -83,10 +89,9 @@ def test_a_copy_of_yes_or_no_answers_is_not_taken_for_their_verdict(tmp_path):
 def test_a_label_may_be_the_verdict_and_not_the_gold_answer(tmp_path):
     beside_gold = FRAME.rename(columns={"gold": "answer"}).assign(label=labelled(1, 0))
     alone = FRAME.drop(columns="gold").assign(label=labelled("correct", "wrong"))
-    for frame in (beside_gold, alone):
-        assert column(load_as(tmp_path, frame)[0], "correct") == TRUTH.tolist()
-    with pytest.raises(UserError, match="--correct label"):
-        load_as(tmp_path, alone.assign(label=labelled(1, 0)))
+    assert column(load_as(tmp_path, alone)[0], "correct") == TRUTH.tolist()
+    assert "--correct label --gold answer" in offered(tmp_path, beside_gold)
+    assert "--correct label" in offered(tmp_path, alone.assign(label=labelled(1, 0)))
 
 
 def test_a_file_too_small_to_check_is_asked_about(tmp_path):
@@ -106,18 +111,20 @@ def test_a_usual_name_does_not_win_against_the_answers(tmp_path):
     frame = FRAME.assign(exact_match=np.arange(len(FRAME)) % 2)
     with pytest.raises(UserError, match="exact_match may say"):
         load_as(tmp_path, frame)
-    assert column(load_as(tmp_path, frame.assign(judge=TRUTH))[0], "correct") == TRUTH.tolist()
+    assert "--correct judge" in offered(tmp_path, frame.assign(judge=TRUTH))
 
 
 def test_two_verdicts_that_differ_need_a_choice(tmp_path):
-    with pytest.raises(UserError, match=r"em, judge.*--correct"):
-        load_as(tmp_path, FRAME.assign(em=BY_RULES, judge=TRUTH))
+    assert list(offered(tmp_path, FRAME.assign(em=BY_RULES, judge=TRUTH))) == [
+        "--correct em",
+        "--correct judge",
+    ]
 
 
 def test_naming_a_grader_sets_even_a_plain_verdict_aside(tmp_path):
     frame = FRAME.assign(correct=TRUTH)
     assert column(load_as(tmp_path, frame, grading="exact")[0], "correct") == BY_RULES
-    for options, message in (({"correct": "correct"}, "without --correct"), ({"grading": "x"}, "Unknown")):
+    for options, message in (({"correct": "correct"}, "one of --correct"), ({"grading": "x"}, "Unknown")):
         with pytest.raises(UserError, match=message):
             load_as(tmp_path, frame, **{"grading": "exact"} | options)
 
@@ -160,7 +167,7 @@ def test_not_attempted_may_be_a_column_of_its_own(tmp_path):
     ],
 )
 def test_a_verdict_in_prose_marks_or_scores_is_asked_about(tmp_path, name, values):
-    with pytest.raises(UserError, match=f"{name} may say.*--grading"):
+    with pytest.raises(UserError, match=f"(?s){name} may say.*--gold gold"):
         load_as(tmp_path, FRAME.assign(**{name: values}))
 
 
@@ -174,8 +181,6 @@ def test_scores_and_marks_that_are_no_verdicts_are_passed_over(tmp_path):
 def test_a_label_of_two_words_is_kept_whole(tmp_path):
     (trials,) = load_as(tmp_path, FRAME.assign(verdict=labelled("Correct", "Not correct")))
     assert column(trials, "correct") == TRUTH.tolist()
-    with pytest.raises(UserError, match="--verdicts 'same,not same'"):
-        load_as(tmp_path, FRAME.assign(check=labelled("same", "not same")))
 
 
 @pytest.mark.parametrize(("name", "slips"), [("self_eval", 200), ("baseline_correct", 200), ("belief", 7)])
@@ -195,5 +200,7 @@ def test_marked_abstentions_are_left_out(tmp_path, name, own):
 
 
 def test_an_answer_that_was_given_and_held_back_is_no_abstention(tmp_path):
-    (trials,) = load_as(tmp_path, FRAME.assign(correct=TRUTH, abstain=FRAME.confidence < 65))
+    (trials,) = offered(tmp_path, FRAME.assign(correct=TRUTH, abstain=FRAME.confidence < 65))[
+        "--abstained none"
+    ]
     assert column(trials, "correct") == TRUTH.tolist()

@@ -37,8 +37,8 @@ STACKED_NAMES = {
     **dict.fromkeys(map(name_key, names.STATED_NAMES), "confidence"),
     "answer": "prediction",  # a model's own is not the gold one
 }
-NAMED = {"correct": _Holds.VERDICT, "wrong": _Holds.VERDICT, "reply": _Holds.REPLY, "answer": _Holds.ANSWER}
-NAMED |= dict.fromkeys(("confidence", "uncertainty"), _Holds.SIGNAL)
+NAMED = dict.fromkeys(("confidence", "uncertainty"), _Holds.SIGNAL)
+NAMED |= {"correct": _Holds.VERDICT, "wrong": _Holds.VERDICT, "reply": _Holds.REPLY, "answer": _Holds.ANSWER}
 NO_MODELS = {*names.JUDGES, "gold", "true", "correct", "reference"}
 Sets = dict[str, dict[str, str]]  # for each model, its columns by the rest of their names
 
@@ -58,7 +58,7 @@ def wide_records(table: Table, given: Roles) -> Records | None:
         return _Holds.ANSWER if found is _Holds.REPLY and not is_prose else found  # as response_time is not
 
     plain = {holds(c, c) for c in table.columns if "".join(name_words(c)) == name_key(c) != "answer"} - {None}
-    is_exact = table.matches(*named) or given.probabilities or re.search(r"[.\[]", "".join(named))
+    is_exact = given.probabilities or any(len(table.matches(n)) == 1 or re.search(r"[.\[]", n) for n in named)
     if table.part or is_exact or _is_enough(plain):
         return None
     gold = table.matches(*sum(names.SINGLE_GOLD_NAMES, given.gold))
@@ -73,7 +73,9 @@ def wide_records(table: Table, given: Roles) -> Records | None:
     own: Sets = {stem: {} for stem in whole}
     for column, (stem, rest) in owners.items():
         name = (
-            rest.casefold() if name_key(rest) in map(name_key, named) else STACKED_NAMES.get(name_key(rest))
+            None
+            if name_key(rest) in map(name_key, named.keys() - STACKED_NAMES.values())
+            else STACKED_NAMES.get(name_key(rest))
         )
         own[stem][next((n for n in (name or rest.casefold(), rest) if n not in own[stem]), column)] = column
     lone = {

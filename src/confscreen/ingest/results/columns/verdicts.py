@@ -41,9 +41,7 @@ def with_verdict(draft: Draft) -> Draft:
     is_odd = is_guessed and grades and not 0.1 <= np.mean(list(map(bool, grades.values()))) <= 0.98
     if is_odd and (others := [reading for reading in verdict_readings(draft) if reading not in graded]):
         raise draft.doubt(f"{listed(grading.roles.gold)} may not be the gold answer", *others, *graded)
-    if suspects := [
-        c for c in grading.varied() if is_open and (c in claimed or _may_judge(draft, c, grades))
-    ]:
+    if suspects := [c for c in grading.free() if is_open and (c in claimed or _may_judge(draft, c, grades))]:
         readings = [reading for column in suspects for reading in as_verdict(draft, column)]
         remedy = "" if readings else ". If so, add a column `correct` that holds true or false"
         raise draft.doubt(f"{listed(suspects)} may say which answers are right{remedy}", *readings, *graded)
@@ -75,7 +73,8 @@ def _claimed(draft: Draft) -> list[str]:
     """Columns that are verdicts by their name or their words, though not beyond doubt."""
 
     def is_spelt(column: str) -> bool:
-        words = {text.casefold() for text in draft.distinct(column)}
+        is_apt = names.has_word(column, "grad label result outcome status eval judg verdict assess")
+        words = {text.casefold() for text in draft.distinct(column)} if is_apt else set()
         return bool(words & {"correct", "right"} and words & {"incorrect", "not correct", "wrong"})
 
     own = [column for column in draft.free() if not names.OTHERS & set(name_words(column))]
@@ -99,7 +98,9 @@ def _with_either(draft: Draft) -> Draft:
 def _may_judge(draft: Draft, column: str, grades: Grades) -> bool:
     """Whether a column follows the rules' grades, without merely repeating them."""
     texts = draft.table.texts(column)
-    if len(labels := set(texts)) <= MOST_LABELS:
+    if len(labels := set(texts)) == 1:
+        return False
+    if len(labels) <= MOST_LABELS:
         splits = [np.array(texts, dtype=object) == label for label in labels]
     elif names.is_score(column):
         scores = draft.numbers(column)
