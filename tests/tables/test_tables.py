@@ -132,7 +132,7 @@ def test_standard_input_and_gzip(tmp_path, monkeypatch):
         ('{"a":1}\n{"a":\n{"a":3}\n', "row 2 is not valid JSON"),
         ('[{"a":1}, 2]', "row 2 is not an object"),
         ('{"correct":[1,0],"confidence":[1]}', "different lengths"),
-        ('{"x":[{"a":1}],"y":[{"a":1}]}', "several lists"),
+        ('{"x":[{"a":1}],"y":[{"b":1}]}', "several lists"),
         (b"PAR1 and no more", "damaged"),
         (b"PK\x03\x04 and no more", "not a readable xlsx"),
         (b"\xd0\xcf\x11\xe0" + bytes(500), "not in a format"),

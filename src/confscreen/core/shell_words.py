@@ -15,9 +15,11 @@ def option_words(options: Mapping[str, Any]) -> list[str]:
         if given is True:
             words.append(flag)
             continue
+        start = len(words)
         for value in given if isinstance(given, list | tuple) else [given]:
             text = one_line(CONTROLS.sub(" ", "false" if value is False else value))
-            words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
+            goes_on = name == "probabilities" and len(words) > start and not words[-1].startswith("-")
+            words += [f"{flag}={text}"] if text.startswith("-") else [text] if goes_on else [flag, text]
     return words
 
 

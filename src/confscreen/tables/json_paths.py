@@ -10,7 +10,7 @@ from typing import Any
 from confscreen.errors import UserError
 from confscreen.tables.table import Table, listed, name_key
 
-STEP = re.compile(r"\[\*?\]\.")
+STEP = re.compile(r"\[\*?\]\.(?=[^{(|?]*$)")  # before keys alone; any other expression is followed whole
 BARE_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 

@@ -22,7 +22,7 @@ from confscreen.ingest.results.values.raw_replies import reply_texts
 from confscreen.ingest.results.values.verdicts import read_marks, read_right, verdict_labels
 from confscreen.ingest.to_trials import assemble, passage_keys
 from confscreen.reading.result import Status
-from confscreen.tables.cell_numbers import Spelling
+from confscreen.tables.cell_numbers import BLANKS, Spelling
 from confscreen.tables.table import Table, listed
 
 
@@ -77,7 +77,7 @@ def _shared_columns(
             [text or None for text in reply_texts(table, roles.reply)[0]], pa.string()
         )
     if shared := roles.cluster or next(iter(roles.context), None):
-        columns[PASSAGE] = passage_keys(table.texts(shared))
+        columns[PASSAGE] = passage_keys([None if (t or "").casefold() in BLANKS else t for t in table.texts(shared)])
     if gold:
         columns["aliases"] = pa.array([answers or None for answers in gold], SCHEMA.field("aliases").type)
     if roles.verdict:

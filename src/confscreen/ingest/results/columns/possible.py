@@ -40,7 +40,8 @@ def verdict_readings(draft: Draft) -> list[Options]:
     ranked = [(1 if draft.fault(pair["gold"][0]) else 3, pair) for pair in _matching_pairs(draft)]
     for column in varied if "correct" not in draft.fixed else ():
         rank = 0 if has_word(column, VERDICT_WORDS) else 5 if draft.fault(column) else 2
-        ranked += [(rank, reading) for reading in as_verdict(draft, column)]
+        if rank < 5 or (len(draft.distinct(column)) == 2 and not ranked):
+            ranked += [(rank, reading) for reading in as_verdict(draft, column)]
     golds = (
         [roles.gold] if roles.gold else [(c,) for c in varied if len(draft.distinct(c)) ** 2 <= len(table)]
     )
@@ -54,11 +55,12 @@ def verdict_readings(draft: Draft) -> list[Options]:
 
 
 def _matching_pairs(draft: Draft) -> Iterator[Options]:
-    """Columns of which one often is the other, or holds it. Of two alike, the first is taken for gold."""
+    """Columns of which one often is the other, or holds it. A pair of like columns is given once."""
     roles, seen = draft.roles, set()
-    said = list(filter(None, [roles.answer or roles.reply])) or draft.varied()
+    said = [roles.answer] if roles.answer else [*draft.varied(), *filter(None, [roles.reply])]
     texts = {c: [(as_text(cell) or "").casefold() for cell in draft.table.values(c)[:GLANCE]] for c in said}
-    for gold in roles.gold[:1] or [c for c in draft.free() if not has_word(c, COUNT_WORDS)]:
+    free = sorted(draft.free(), key=lambda column: not has_word(column, "gold tru ground ref expect label"))
+    for gold in roles.gold[:1] or [column for column in free if not has_word(column, COUNT_WORDS)]:
         cells = map(structured, draft.table.values(gold)[:GLANCE])
         lists = (map(as_text, cell if isinstance(cell, list) else [cell]) for cell in cells)
         accepted = [[text.casefold() for text in own if text] for own in lists]
@@ -68,7 +70,7 @@ def _matching_pairs(draft: Draft) -> Iterator[Options]:
             within = sum(" " in text and any(f" {t} " in _spaced(text) for t in own) for text, own in rows)
             if len(rows) / 10 <= max(equal, within) < len(rows):
                 seen.add((gold, answer))
-                is_reply = answer == roles.reply or (within > equal and not roles.reply)
+                is_reply = answer == roles.reply or within > equal
                 yield {"reply" if is_reply else "answer": answer, "gold": roles.gold or (gold,)}
 
 
