@@ -88,3 +88,21 @@ def column(trials, name):
 
 def names(cells):
     return [(trials.cell.model, trials.cell.condition) for trials in cells]
+
+
+def stored_completion(tokens, logprobs, reason="stop"):
+    def entry(token, value):
+        rival = {"token": "other", "logprob": float(value) - 1}
+        return {
+            "token": token,
+            "logprob": float(value),
+            "top_logprobs": [{"token": token, "logprob": float(value)}, rival],
+        }
+
+    message = {"role": "assistant", "content": "".join(tokens)}
+    choice = {
+        "message": message,
+        "finish_reason": reason,
+        "logprobs": {"content": list(map(entry, tokens, logprobs))},
+    }
+    return {"object": "chat.completion", "model": "m", "choices": [choice]}

@@ -1,8 +1,10 @@
 """Finding a policy's signal among newly labelled trials, and testing its promise on them."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -20,19 +22,20 @@ from confscreen.core.trials import CHOOSING, COPIES, PASSAGE, Decider, Trials
 from confscreen.core.trials_file import read_trials
 from confscreen.errors import UserError
 from confscreen.grading.graders import GRADERS
-from confscreen.ingest.results.columns.names import KNOWN_NAMES
 from confscreen.ingest.results.columns.policy_decisions import POLICY_ID, VALUE
+from confscreen.ingest.results.finding import RecordFinder
 from confscreen.ingest.results.groups import group_labels
-from confscreen.ingest.results.loading import load_results, own_trials
+from confscreen.ingest.results.loading import each_file, load_results, own_trials
 from confscreen.policy.deciding import Policy
 from confscreen.policy.file_format import EDITED, PolicyFile, SavedSignal
 from confscreen.policy.from_study import fit_mark
 from confscreen.policy.own_rows import own_rows
+from confscreen.policy.records import HELPS, SOURCES, as_held, has_column, needed, signal_inputs
 from confscreen.signals.combined import STATES
 from confscreen.stats.counts import Bools, Floats
 from confscreen.stats.terms import Kind
 from confscreen.tables.file_bytes import Source, open_source
-from confscreen.tables.formats import parse_table
+from confscreen.tables.json_paths import structured
 from confscreen.tables.table import Table, listed
 
 UNFITTED = "graded.parquet"  # beside a cell's trials, with what its fit was made from
@@ -63,8 +66,9 @@ def check_policy(policy: Policy, files: Sequence[Import]) -> Checked:
         raise UserError(f"The policy has no certified threshold, so no promise to check. {why}")
     tables, answers, learnt = [], [], 0
     contents: dict[tuple[object, ...], Import] = {}
-    for options in files:
-        trials, values = _labelled_trials(policy, options)
+    for options, (trials, values) in zip(
+        files, each_file(files, partial(_labelled_trials, policy)), strict=True
+    ):
         content = (values.tobytes(), trials.numbers("correct").tobytes(), *question_keys(trials))
         if contents.setdefault(content, options) is not options:
             raise UserError(
@@ -181,16 +185,20 @@ def _from_trials_file(saved: PolicyFile, trials: Trials, source: Source) -> tupl
 
 def _from_results_file(policy: Policy, options: Import, source: Source) -> tuple[Trials, Floats]:
     saved, table = policy.saved, Table(source.name, {}, [])
-    with suppress(UserError):  # a harness's archive is no table, and the reader says what else is wrong
-        table = parse_table(source, KNOWN_NAMES, sheet=options.sheet).unnested()
+    with suppress(UserError):  # the reader says what is wrong
+        table = RecordFinder(source).find(options).table
     if set(table.texts(table.find(POLICY_ID))) - {saved.identity, None}:
         raise UserError(f"{source.name} holds another policy's values. Check it against that policy.")
     named = [*options.confidence, *options.uncertainty]
+    if not (named or table.find(POLICY_ID)) and (
+        found_again := _from_outputs(policy, options, source, table)
+    ):
+        return found_again
     own = saved.signal
     usual = (VALUE if table.find(POLICY_ID) else None, own.file_column, own.name, own.column, VALUE)
-    column = named[0] if len(named) == 1 else None if named else table.find(*filter(None, usual))
+    column = named[0] if len(named) == 1 else None if named else _column_of(table, *usual)
     wanted = [own] if column or not (saved.fit and saved.fit.inputs) else list(saved.fit.inputs)
-    found = [column] if column else [table.find(*filter(None, (s.file_column, s.name))) for s in wanted]
+    found = [column] if column else [_column_of(table, s.file_column, s.name) for s in wanted]
     changes: dict[str, object] = {
         "by": (*options.by, *(c for c in saved.group if c not in options.by and table.find(c)))
     }
@@ -215,6 +223,47 @@ def _from_results_file(policy: Policy, options: Import, source: Source) -> tuple
     if wanted != [own]:
         return trials, policy.combine(values)
     return trials, _unrounded(values[own.column], policy) if table.find(POLICY_ID) else values[own.column]
+
+
+def _from_outputs(
+    policy: Policy, options: Import, source: Source, table: Table
+) -> tuple[Trials, Floats] | None:
+    """By the reading that made the policy, where the file has the outputs that this needs."""
+    saved = policy.saved
+    if not saved.outputs:
+        return None
+    given = {role: value for role, value in options.said().items() if role in (*SOURCES, *HELPS)}
+    roles = saved.outputs.but(**given)
+    if roles.confidence:
+        roles = roles.but(confidence=(f"{roles.reply}={roles.confidence[0].rpartition('=')[2]}",))
+    if not (held := as_held(roles, table)):
+        if saved.fit and roles.logprobs and not table.find(VALUE, saved.signal.name):
+            raise UserError(
+                f"{source.name} lacks {listed(needed(roles))}. Name them with --reply and --logprobs."
+            )
+        return None
+    columns, derived = signal_inputs(saved)
+    scaled = [_scaled(signal.file_column or "", signal, options, table) for signal in columns]
+    by = (*options.by, *(c for c in saved.group if c not in options.by and table.find(c)))
+    changes = held.said() | {"confidence": (*held.confidence, *scaled), "scale": None, "by": by}
+    cells = load_results(options.but(**changes), source)
+    trials = cells[_the_policys_cell(saved, cells, source)]
+    values = {column: deployed_values(trials, column) for column in derived}
+    for ours, theirs in zip(columns, (s for s in trials.cell.signals if s.file_column), strict=True):
+        _check_units(theirs, ours, source, f"Give --scale {ours.scale} if they are the same.")
+        values[ours.column] = deployed_values(trials, theirs.column)
+    return trials, policy.combine(values) if saved.fit else values[saved.signal.column]
+
+
+def _column_of(table: Table, *names: str | None) -> str | None:
+    """The first of these that holds single values. It may be a path."""
+    for name in filter(None, names):
+        found = table.find(name)
+        if found and not isinstance(structured(table.first(found)), list | dict):
+            return found
+        if not found and re.search(r"[.\[]", name) and has_column(table, name):
+            return name
+    return None
 
 
 def _check_units(theirs: Signal, ours: SavedSignal, source: Source, remedy: str) -> None:

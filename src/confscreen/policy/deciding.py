@@ -17,6 +17,8 @@ from confscreen.errors import UserError
 from confscreen.ingest.replies.to_trials import Measurement
 from confscreen.policy.asking import Access, Answerer, as_table, items_to_ask
 from confscreen.policy.file_format import Offer, PolicyFile, Prompting, SavedSignal, read_policy
+from confscreen.policy.records import worked_out
+from confscreen.signals.combined import TOKEN_FEATURES
 from confscreen.tables.correctness_and_confidence import read_confidence
 from confscreen.tables.table import listed
 
@@ -121,13 +123,18 @@ class Policy:
                     decision = replace(decision, reason="the reply has no whole answer")
                 yield item, decision
 
-    def decide(self, value: float | str | Mapping[str, Any] | None, *, fitted: bool = False) -> Decision:
+    def decide(self, value: Any, *, fitted: bool = False) -> Decision:
         """For a value of the signal, in the threshold's units.
 
         A policy on `combined` takes a mapping of the columns that it was fitted on. It takes a bare number
         only with `fitted=True`, which says that the number is a value of `combined` itself.
+        A policy that was made from replies, tokens or options' probabilities takes a record like its file's.
         """
         fit = self.saved.fit
+        if inputs := worked_out(self.saved, value, _on_column_scale):
+            return self._decision(
+                float((self.combine(inputs) if fit else inputs[self.saved.signal.column])[0])
+            )
         if not isinstance(value, Mapping):
             if fit and value is not None and not fitted:
                 names = listed(signal.file_column or signal.name for signal in fit.inputs)
@@ -140,7 +147,6 @@ class Policy:
         if not (fit and fit.inputs):
             remedy = "Put the question to `ask`" if fit else "Give it alone"
             raise UserError(f"This policy decides on one value, that of {self.saved.signal.name}. {remedy}.")
-        inputs = {}
         for signal in fit.inputs:
             name = next((n for n in (signal.file_column, signal.name) if n and n in value), None)
             if name is None:
@@ -153,7 +159,7 @@ class Policy:
     def combine(self, inputs: Mapping[str, np.ndarray]) -> np.ndarray:
         """`combined` from an imported file's signals, by column. NaN where too much is missing."""
         assert self.saved.fit and self.saved.fit.combination
-        absent = np.isnan(list(inputs.values())).all(axis=0)
+        absent = np.isnan([own for name, own in inputs.items() if name not in TOKEN_FEATURES]).all(axis=0)
         return np.where(absent, nan, self.saved.fit.combination.probabilities(inputs, None))
 
     def answers(self, values: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """A policy whose signals were worked out from a file's replies, tokens or probabilities does so again."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -8,13 +8,15 @@ import numpy as np
 
 from confscreen.config.items_and_imports import NONE, Roles
 from confscreen.core.cells import Cell
+from confscreen.core.units import Floats
 from confscreen.errors import UserError
 from confscreen.ingest.results.columns.draft import first_draft
 from confscreen.ingest.results.groups import Group
 from confscreen.ingest.results.records import Records
-from confscreen.ingest.results.values.confidence import split_scale
 from confscreen.ingest.results.values.outputs import Outputs
 from confscreen.ingest.results.values.stored_replies import choices_in
+from confscreen.policy.file_format import PolicyFile, SavedSignal
+from confscreen.tables.json_paths import with_field
 from confscreen.tables.table import Table, listed
 
 SOURCES = ("confidence", "logprobs", "tokens", "probabilities")
@@ -41,52 +43,73 @@ def needed(roles: Roles) -> list[str]:
     names = [roles.logprobs, roles.tokens, *roles.probabilities]
     names += [roles.reply] if roles.confidence or roles.tokens else []
     names += [roles.answer] if roles.probabilities else []
-    return list(dict.fromkeys(split_scale(Table("", {}, []), name)[0] for name in names if name))
+    return list(
+        dict.fromkeys(
+            name.rpartition("=")[0] if name in roles.probabilities[:1] else name for name in names if name
+        )
+    )
+
+
+def has_column(table: Table, name: str) -> bool:
+    with suppress(UserError):
+        return bool(with_field(table, name, ""))
+    return False
 
 
 def as_held(roles: Roles, table: Table) -> Roles | None:
-    """Without the columns that the table can do without, and lacks. None if it lacks a needed one."""
-
-    def has(**role: Any) -> bool:
-        with suppress(UserError):
-            return bool(first_draft(Records(table), Roles().but(**role)))
-        return False
-
-    lacking = {role: None if role in HELPS[:2] or role == "question" else () for role in HELPS}
-    lacking = {role: none for role, none in lacking.items() if not has(**{role: getattr(roles, role)})}
-    return roles.but(**lacking) if all(has(answer=name) for name in needed(roles)) else None
+    """Without the columns that the table lacks and can do without. None if it lacks a needed one."""
+    if not all(has_column(table, name) for name in needed(roles)):
+        return None
+    lacking = {r for r in HELPS if not all(has_column(table, name) for name in roles.columns().get(r, ()))}
+    return Roles.model_validate(roles.model_dump(exclude=lacking))
 
 
-def as_record(roles: Roles, given: Any) -> Any:
-    """A completion, or a list, stands for the record that holds only that."""
-    given = given.model_dump() if hasattr(given, "model_dump") else given
-    given = given.tolist() if isinstance(given, np.ndarray) and given.ndim else given
-    is_whole = (
-        isinstance(given, Mapping) and bool(choices_in(dict(given))) and not as_held(roles, _row(given))
-    )
-    if is_whole or isinstance(given, list):
-        return dict.fromkeys([*needed(roles)[: None if is_whole else 1]], given)
-    return given
+def signal_inputs(saved: PolicyFile) -> tuple[list[SavedSignal], list[str]]:
+    """What the policy's signal needs: the file's own columns, and the trials' columns that are worked out."""
+    fit = saved.fit
+    given = [signal for signal in fit.inputs if signal.file_column] if fit else []
+    columns = fit.combination.columns if fit and fit.combination else [saved.signal.column]
+    return given, [column for column in columns if column not in {signal.column for signal in given}]
 
 
-def record_values(roles: Roles, record: Mapping[str, Any]) -> dict[str, float]:
-    """By the trials' column. Empty where the record does not hold the model's output."""
-    if not (held := as_held(roles, table := _row(record))):
+def worked_out(saved: PolicyFile, given: Any, read: Callable[[SavedSignal, Any], float]) -> dict[str, Floats]:
+    """The inputs of the policy's signal, for one record. Empty where values are given in its place.
+
+    A completion, or a list, stands for a record that holds only that. `read` reads a column's value.
+    """
+    roles, given = saved.outputs, _plain(given)
+    if roles is None or not isinstance(given, Mapping | list):
         return {}
-    draft = first_draft(Records(table), held)
-    read = Outputs(draft.table, draft.roles, None).of(Group({}, np.arange(1)))
-    values = {own.signal.column: own.values for own in (read.stated, *read.derived) if own} | read.features
-    return {column: float(own[0]) for column, own in values.items()}
-
-
-def lacks(roles: Roles) -> UserError:
-    return UserError(
-        f"This policy works its signal out from {listed(needed(roles))}. Give a dict with those."
+    if isinstance(given, list):
+        given = {needed(roles)[0]: given}
+    elif choices_in(dict(given)) and not as_held(roles, _row(given)):
+        given = dict.fromkeys(needed(roles), given)
+    columns, derived = signal_inputs(saved)
+    held, named = (
+        as_held(roles, table := _row(given)),
+        {s.column for s in saved.fit.inputs} if saved.fit else set(),
     )
+    if not held and named >= set(derived) and not roles.logprobs:
+        return {}
+    names = [signal.file_column or "" for signal in columns]
+    if not (held and all(has_column(table, name) for name in names)):
+        raise UserError(f"This policy goes by {listed([*needed(roles), *names])}. Give a dict with each.")
+    draft = first_draft(Records(table), held)
+    seen = Outputs(draft.table, draft.roles, None).of(Group({}, np.arange(1)))
+    values = {own.signal.column: own.values for own in (seen.stated, *seen.derived) if own} | seen.features
+    inputs = {column: values[column] for column in derived}
+    for signal, name in zip(columns, names, strict=True):
+        having, column = with_field(table, name, "")
+        inputs[signal.column] = np.array([read(signal, having.values(column)[0])])
+    return inputs
+
+
+def _plain(given: Any) -> Any:
+    """A client's objects and NumPy's arrays, as JSON would hold them."""
+    if hasattr(given, "model_dump"):
+        return given.model_dump()
+    return given.tolist() if isinstance(given, np.ndarray) else given
 
 
 def _row(record: Mapping[str, Any]) -> Table:
-    cells = {
-        str(key): [cell.model_dump() if hasattr(cell, "model_dump") else cell] for key, cell in record.items()
-    }
-    return Table("The record", cells, [1]).unnested()
+    return Table("The record", {str(key): [_plain(cell)] for key, cell in record.items()}, [1]).unnested()

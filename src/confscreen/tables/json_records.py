@@ -199,7 +199,8 @@ def _from_records(name: str, records: Iterable[tuple[int, Any]], context: dict |
     for number, record in records:
         if not isinstance(record, dict):
             raise UserError(
-                f'{name}, row {number} is not an object. Write each row as {{"column": value, …}}.'
+                f'{name}, row {number} is not an object. Write each row as {{"column": value, …}}, '
+                "or give the path to the rows with --records."
             )
         if not record:
             continue

@@ -2,8 +2,6 @@ import pandas as pd
 import pytest
 from support.results import column, load_as, offered
 
-from confscreen.errors import UserError
-
 OPTIONS = ["tin", "neon", "zinc", "argon"]
 SAID = ["A, C", "C and A", "A", "A, B, C"]
 

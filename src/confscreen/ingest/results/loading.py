@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import yaml
 
-from confscreen.config.items_and_imports import NONE, Import
+from confscreen.config.items_and_imports import NONE, Import, Roles
 from confscreen.core.cells import Origin
 from confscreen.core.trials import Trials
 from confscreen.core.trials_file import VERSION_KEY, read_trials
@@ -55,8 +55,9 @@ def _read(records: Records, given: Import, file_name: str) -> list[Trials]:
     beside = next((name for key in MODEL_NAMES if isinstance(name := table.context.get(key), str)), None)
     model = given.model or records.model_name or beside or file_name
     cells = import_trials(replace(records, table=table, model_name=model), roles, groups)
-    switched_off = dict.fromkeys(given.said().keys() - roles.said().keys() - {"by"}, NONE)
-    options = roles.but(records=given.records or table.path).said() | switched_off
+    settled = roles.but(records=given.records or table.path).said()
+    switched_off = given.columns().keys() - settled.keys() - {"by"}
+    options = {r: settled.get(r, NONE) for r in Roles.model_fields if r in settled or r in switched_off}
     return [
         replace(t, cell=replace(t.cell, origin=t.cell.origin and replace(t.cell.origin, options=options)))
         for t in cells

@@ -77,7 +77,9 @@ def _shared_columns(
             [text or None for text in reply_texts(table, roles.reply)[0]], pa.string()
         )
     if shared := roles.cluster or next(iter(roles.context), None):
-        columns[PASSAGE] = passage_keys([None if (t or "").casefold() in BLANKS else t for t in table.texts(shared)])
+        columns[PASSAGE] = passage_keys(
+            [None if (t or "").casefold() in BLANKS else t for t in table.texts(shared)]
+        )
     if gold:
         columns["aliases"] = pa.array([answers or None for answers in gold], SCHEMA.field("aliases").type)
     if roles.verdict:

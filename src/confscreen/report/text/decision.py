@@ -10,6 +10,7 @@ from confscreen.analysis.weak_groups import failing_groups
 from confscreen.certify.promise import UNLABELLED, Abstention, look_sentence, promise_sentence
 from confscreen.config.settings import Settings
 from confscreen.errors import one_line
+from confscreen.policy.records import needed, output_roles
 from confscreen.report.text.decision_table import DecisionRow, decision_row, group_names
 from confscreen.report.text.grading_warning import grading_warning
 from confscreen.report.text.numbers import number
@@ -272,7 +273,11 @@ def _remedies(contest: Contest, settings: Settings, *, has_files: bool) -> list[
 
 def _deploy(best: Contender) -> str:
     if best.result.cell.origin:
-        inputs = _inputs(best.result)
+        inputs, signal = _inputs(best.result), best.result.signal
+        outputs = None if signal.file_column else output_roles(best.result.cell)
+        if outputs and (outputs.logprobs or outputs.probabilities):
+            columns = [own.file_column for own in best.result.cell.signals if own.file_column in inputs]
+            inputs = [*needed(outputs), *filter(None, columns)]
         given = f"a dict of each answer's {some_of(list(map(short, inputs)))}" if inputs else "each value"
         return f"Load {_file(best)} with `confscreen.Policy.load`, and give {given} to its `decide`."
     return f"Put new questions to {_file(best)} with `confscreen ask`."

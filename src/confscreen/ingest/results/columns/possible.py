@@ -60,7 +60,9 @@ def _matching_pairs(draft: Draft) -> Iterator[Options]:
     said = [roles.answer] if roles.answer else [*draft.varied(), *filter(None, [roles.reply])]
     texts = {c: [(as_text(cell) or "").casefold() for cell in draft.table.values(c)[:GLANCE]] for c in said}
     free = sorted(draft.free(), key=lambda column: not has_word(column, "gold tru ground ref expect label"))
-    for gold in roles.gold[:1] or [column for column in free if not has_word(column, COUNT_WORDS)]:
+    for gold in roles.gold[:1] or [
+        c for c in free if len(draft.distinct(c)) > 1 and not has_word(c, COUNT_WORDS)
+    ]:
         cells = map(structured, draft.table.values(gold)[:GLANCE])
         lists = (map(as_text, cell if isinstance(cell, list) else [cell]) for cell in cells)
         accepted = [[text.casefold() for text in own if text] for own in lists]
@@ -98,11 +100,12 @@ def _distributions(draft: Draft) -> list[tuple[str, ...]]:
 
 def signal_readings(draft: Draft) -> list[Options]:
     """A column whose name gives no hint may run either way."""
-    ranked: list[tuple[int, Options]] = [(0, {"probabilities": columns}) for columns in _distributions(draft)]
+    together = _distributions(draft)
+    ranked: list[tuple[int, Options]] = [(0, {"probabilities": columns}) for columns in together]
     ranked += [
         (0, {"logprobs": c}) for c in draft.free() if max(number_list(draft.table.first(c)) or [1]) <= 0
     ]
-    for column in draft.varied():
+    for column in (c for c in draft.varied() if has_word(c, SURE_WORDS) or c not in sum(together, ())):
         numbers, is_unsure = draft.numbers(column, GLANCE), has_word(column, UNSURE_WORDS)
         if re.search(r"\w.* .*\d ?%|confiden", str(draft.table.first(column))[-200:], re.IGNORECASE):
             ranked.append((1, {"reply": column, "confidence": (column,)}))

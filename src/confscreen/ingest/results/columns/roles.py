@@ -65,7 +65,7 @@ def _with_texts(draft: Draft) -> Draft:
     draft = draft.with_one("reply", replies or stored)
     flags = [column for column in table.matches(*names.ABSTAINED_NAMES) if column in draft.free()]
     return draft.but(
-        options=tuple(column for column in option_columns(table) if column not in stored),
+        options=tuple(c for c in option_columns(table) if c in draft.free() and c not in stored),
         finish=tuple(c for c in draft.free() if draft.roles.reply and says_cut(table, c, named=False).any()),
         abstained=tuple(column for column in flags if read_marks(table, column).any()),
     )

@@ -140,7 +140,7 @@ def _differing_parts(columns: Texts) -> Texts:
 
 
 def _two_classes(table: Table, roles: Roles, positive: str) -> tuple[list[Texts], list[Floats], str]:
-    """Unless told, one column is of the class in its name, or of the answer where it is highest, or of true."""
+    """By default it is of the class in its name, or of the answer where it is highest, or of true."""
     column = roles.probabilities[0]
     values = read_confidence(
         table.values(column), place=Place(column, table.where), missing=roles.missing

@@ -17,7 +17,7 @@ from confscreen.ingest.results.values.confidence import Measured
 from confscreen.ingest.results.values.raw_replies import RowReply, read_row
 from confscreen.ingest.results.values.stored_replies import UNSPELT, token_reply
 from confscreen.reading.result import Reading, Status
-from confscreen.reading.token_logprobs import measure_reply
+from confscreen.reading.token_logprobs import TokenMeasures, measure_reply
 from confscreen.signals.combined import TOKEN_FEATURES
 from confscreen.signals.definition import Attempt
 from confscreen.signals.registry import definitions
@@ -80,5 +80,6 @@ def _attempt(reply: Reply, row: RowReply, scale: Scale) -> Attempt:
         count = len(reply.logprobs)
         reply = replace(reply, text=UNSPELT * count, tokens=[UNSPELT] * count)
         reading = Reading(reply.text, None, Status.SUCCESS, answer_spans=((0, count),), gradable=True)
-    tokens = measure_reply(reply, reading if reading.gradable else replace(reading, answer_spans=()))
+    # A policy passes on no reply without a whole answer, so such a reply has no value.
+    tokens = measure_reply(reply, reading) if reading.gradable else TokenMeasures(None, None, None)
     return Attempt(replace(row.item, aliases=()), _probe(), ItemReplies("", reply), reading, tokens, (), eq)
