@@ -21,10 +21,10 @@ def test_a_frame_and_a_path_give_the_commands_table(capsys, tmp_path):
     frame, file = FRAME.assign(domain=["law", "art"] * (len(FRAME) // 2)), tmp_path / "r.csv"
     frame.to_csv(file, index=False)
     assert main(["screen", str(file), "--by=domain", "--risk=0.3", "--resamples=100", "--format=csv"]) == 0
-    expected = pd.read_csv(io.StringIO(capsys.readouterr().out)).drop(columns="source")
+    expected = pd.read_csv(io.StringIO(capsys.readouterr().out)).drop(columns=["source", "command"])
     for data, by in ((frame, ["model", "domain"]), (file, "domain")):
         table = confscreen.screen_table(data, by=by, risk=0.3, resamples=100)
-        pd.testing.assert_frame_equal(table.drop(columns="source"), expected, check_dtype=False)
+        pd.testing.assert_frame_equal(table.drop(columns=["source", "command"]), expected, check_dtype=False)
 
 
 @pytest.mark.parametrize(

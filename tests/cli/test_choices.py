@@ -75,7 +75,7 @@ def test_python_and_a_study_are_offered_their_own_form_and_print_the_same_descri
         import_named("old", Import(path=file))
     (trials, _) = import_named("old", Import(**yaml.safe_load(str(refusal.value).splitlines()[2])["old"]))
     assert table.accuracy[0] == trials.numbers("correct").mean() == CORRECT.mean()
-    assert main(["screen", file, *shlex.split(table.read_as[0]), "--resamples=100"]) == 0
+    assert main(["screen", file, *shlex.split(table.command[0])[3:], "--resamples=100"]) == 0
     assert f"as with {trials.cell.read_as}\n" in capsys.readouterr().out
 
 
@@ -111,4 +111,4 @@ def test_records_and_roles_may_be_named_at_any_depth(tmp_path, document, records
 def test_none_switches_a_plain_name_off(tmp_path):
     frame = pd.DataFrame({"id": 7, "model": ["a", "b"], "correct": [1, 0], "confidence": [0.9, 0.4]})
     (row,) = confscreen.screen_table(frame, item="none", model_column="none").to_dict("records")
-    assert (row["n"], row["read_as"].endswith("--item none --model-column none")) == (2, True)
+    assert (row["n"], row["command"].endswith("--item none --model-column none")) == (2, True)

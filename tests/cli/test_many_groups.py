@@ -17,7 +17,7 @@ def test_many_groups_print_one_table_that_keeps_the_warnings(tmp_path, capsys):
     pd.concat(frames).to_csv(file := tmp_path / "r.csv", index=False)
     assert main(["screen", str(file), "--resamples=100"]) == 0
     lines = capsys.readouterr().out.splitlines()
-    assert len(lines) <= 13 + 7
+    assert len(lines) <= 13 + 8
     first = confscreen.screen_table(frames[0], resamples=100).iloc[0]
     assert lines[1].split()[-3:] == [
         "≥",

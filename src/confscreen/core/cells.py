@@ -84,6 +84,14 @@ class Cell:
         return command_line(option_words(self.origin.options)) if self.origin else ""
 
     @property
+    def command(self) -> str:
+        """And as the command that screens its file."""
+        origin = self.origin
+        return (
+            f"{command_line(['confscreen', 'screen', origin.file])} {self.read_as}".strip() if origin else ""
+        )
+
+    @property
     def source(self) -> str:
         """The origin as a sentence."""
         origin = self.origin

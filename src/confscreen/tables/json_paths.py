@@ -63,7 +63,7 @@ def _numpy_row(text: str) -> list[float]:
 def with_field(table: Table, name: str, option: str) -> tuple[Table, str]:
     """The column that the user means by a name or a path, in a table that has it."""
     path = re.sub(r"\.(\d+)(?=$|[.\[])", r"[\1]", name.removeprefix("$."))
-    if name in table.columns or (table.matches(name) and not path.endswith("]")):
+    if name in table.columns or (table.matches(name) and not re.search(r"\S[(\[].*[)\]]$", path)):
         return table, table.named(name, option)
     if fields := fields_of(table, name):
         return table.having({name: _objects(table, fields, len(name) + 1)}), name
@@ -71,6 +71,13 @@ def with_field(table: Table, name: str, option: str) -> tuple[Table, str]:
     if parent := max(parents, key=len, default=None):
         search = follow(path[len(parent) :].removeprefix("."))
         cells = [search(structured(cell)) for cell in table.values(parent)]
+        if any(cell is not None for cell in cells):
+            return table.having({name: cells}), name
+    if re.match(r"\w+\(", path):  # a function, such as avg(scores)
+        columns = {
+            c: list(map(structured, table.values(c))) for c in table.columns if c.partition(".")[0] in path
+        }
+        cells = list(map(follow(path), _objects(table.having(columns), list(columns), 0)))
         if any(cell is not None for cell in cells):
             return table.having({name: cells}), name
     depth = name.count(".") + 1

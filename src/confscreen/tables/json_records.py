@@ -12,12 +12,13 @@ from typing import Any
 from confscreen.errors import UnclearError, UserError
 from confscreen.tables.file_bytes import check_rows
 from confscreen.tables.json_paths import follow, path_to, record_steps
-from confscreen.tables.table import Table, listed, name_key
+from confscreen.tables.table import Table, listed, name_key, name_words
 
 BETWEEN_VALUES = re.compile(r"(?:[\s,\ufeff]|(?:#|//|```).*)*+")  # with comments and Markdown fences
 JSON_START = re.compile(BETWEEN_VALUES.pattern + r"(\{|\[\s*[\[\]{])")
 RECORD_LISTS = ("samples", "data", "results", "items", "records", "rows", "trials", "questions")
 SHARED_TEXTS = 100_000
+SETTINGS = {"meta", "metadata", "config", "settings", "args", "summary", "metrics", "stats", "run", "info"}
 DEEPEST = 8  # levels of objects in which records are looked for
 FEWEST_IDS = 10  # keys of an object of unfamiliar objects, for it to be records and not settings
 
@@ -104,9 +105,7 @@ def _from_object(name: str, document: dict[str, Any], expected: set[str], path: 
         node = node[key]
         context = context | node
     table = rivals[0].table if len(rivals) == 1 else _stacked(name, rivals)
-    return replace(
-        table, context=context if table.key is None or shared else {}, path=path_to(shared) or None
-    )
+    return replace(table, context=context, path=path_to(shared) or None)
 
 
 def _collections(name: str, node: Any, expected: set[str], keys: tuple[str, ...]) -> Iterator[_Found]:
@@ -125,6 +124,7 @@ def _as_table(name: str, node: Any, expected: set[str]) -> Table | None:
         return _from_records(name, enumerate(node, 1))
     if not isinstance(node, dict) or not node:
         return None
+    node = _without_settings(node)
     names, rows, values = node.get("columns"), node.get("data"), list(node.values())
     widths = {len(row) if isinstance(row, list) else None for row in rows} if isinstance(rows, list) else None
     if isinstance(names, list) and widths is not None and widths <= {len(names)}:
@@ -157,6 +157,20 @@ def _as_table(name: str, node: Any, expected: set[str]) -> Table | None:
         sizes = listed(f"{key} {len(value)}" for key, value in lists.items())
         raise UserError(f"{name} has columns of different lengths ({sizes}). Give each a value per row.")
     return Table(name, dict(lists), range(1, lengths.pop() + 1))
+
+
+def _without_settings(node: dict[str, Any]) -> dict[str, Any]:
+    """Many records by their ids may have a few other entries among them."""
+    records = {
+        key: value
+        for key, value in node.items()
+        if isinstance(value, dict | None) and not (name_words(key) and set(name_words(key)) <= SETTINGS)
+    }
+    return (
+        records
+        if len(records) >= max(FEWEST_IDS, len(node) / 2) and _all_alike(list(records.values()))
+        else node
+    )
 
 
 def _alike(fields: Iterable[str], others: Iterable[str]) -> bool:

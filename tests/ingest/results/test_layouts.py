@@ -1,6 +1,6 @@
 import pandas as pd
 import pytest
-from support.results import column, load_as, names
+from support.results import column, load_as, names, offered
 
 from confscreen.config.items_and_imports import Import
 from confscreen.errors import UserError
@@ -64,6 +64,30 @@ def test_each_model_is_a_cell_in_any_layout(tmp_path, content):
     cells = load_as(tmp_path, content)
     assert results(cells) == RESULTS
     assert column(cells[0], "item_id") == column(cells[1], "item_id")
+
+
+@pytest.mark.parametrize("others", [{"_meta": {"model": "m", "date": "May"}}, {"model": "m", "version": 2}])
+def test_settings_among_records_by_id_are_no_record(tmp_path, others):
+    rows = {f"q{n}": {"correct": n % 2, "confidence": 50 + n} for n in range(12)}
+    (trials,) = load_as(tmp_path, others | rows | {"failed": {"error": "timeout"}})
+    assert (column(trials, "item_id"), column(trials, "correct")[-2:]) == ([*rows, "failed"], [True, None])
+
+
+def test_fields_of_two_objects_are_offered_as_a_pair(tmp_path):
+    rows = tuple(
+        {
+            "prediction": {"code": said, "confidence": 0.8},
+            "ground_truth": {"code": gold},
+            "meta": {"retries": 0},
+        }
+        for said, gold in ("xx", "yy", "xy", "zz")
+    )
+    assert list(offered(tmp_path, rows)) == ["--answer prediction.code --gold ground_truth.code"]
+
+
+def test_a_passage_that_is_marked_as_missing_joins_no_rows(tmp_path):
+    (trials,) = load_as(tmp_path, "context,correct,confidence\nnan,1,90\nnan,0,40\n")
+    assert column(trials, "passage_key") == [None, None]
 
 
 def test_a_wide_file_names_its_own_columns(tmp_path):

@@ -67,7 +67,7 @@ def test_a_reply_that_was_saved_as_an_object(tmp_path):
 
 def test_the_probability_of_one_class_is_no_confidence(tmp_path):
     rows = tuple({"label": n % 2, "prediction": int(n > 10), "probability": n / 21} for n in range(21))
-    readings = offered(tmp_path, rows, match="probability of '1'")
+    readings = offered(tmp_path, rows, match="probability of one class")
     (trials,) = readings["--answer prediction --probabilities probability"]
     assert column(trials, "option_probability") == pytest.approx([max(n, 21 - n) / 21 for n in range(21)])
     assert "--confidence probability" in readings

@@ -94,6 +94,21 @@ def test_a_label_may_be_the_verdict_and_not_the_gold_answer(tmp_path):
     assert "--correct label" in offered(tmp_path, alone.assign(label=labelled(1, 0)))
 
 
+@pytest.mark.parametrize(
+    ("said", "gold"),
+    [("verdict", "label"), ("verdict", "ground_truth"), ("predicted_grade", "grade"), ("answer", "correct")],
+)
+def test_a_verdicts_name_on_one_of_two_like_columns_is_asked_about(tmp_path, said, gold):
+    truth = np.arange(len(TRUTH)) % 2 == 0
+    frame = FRAME[["confidence"]].assign(**{gold: truth, said: truth == TRUTH})
+    assert column(offered(tmp_path, frame)[f"--answer {said} --gold {gold}"][0], "correct") == TRUTH.tolist()
+
+
+def test_naming_answers_and_gold_answers_grades_them(tmp_path):
+    (trials,) = load_as(tmp_path, FRAME.assign(correct=TRUTH), answer="prediction", gold="gold")
+    assert column(trials, "correct") == BY_RULES
+
+
 def test_a_file_too_small_to_check_is_asked_about(tmp_path):
     with pytest.raises(UserError, match="--correct ok"):
         load_as(tmp_path, FRAME.assign(ok=TRUTH)[:8])

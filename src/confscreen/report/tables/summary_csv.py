@@ -78,7 +78,7 @@ def _row(result: SignalResult, settings: Settings) -> Row:
     return (
         row
         | grading_columns(result)
-        | {"source": result.cell.source, "read_as": result.cell.read_as, "not_combined": result.fit.reason}
+        | {"source": result.cell.source, "command": result.cell.command, "not_combined": result.fit.reason}
     )
 
 

@@ -26,7 +26,7 @@ class Draft:
     table: Table
     roles: Roles  # with the table's own names of columns
     fixed: frozenset[str]  # the roles that the user or the file's format has settled
-    hidden: Names = ()  # columns that the format knows to have no role
+    hidden: Names = ()  # columns that are empty, or that the format knows to have no role
     _distinct: dict[str, set[str]] = field(default_factory=dict)
 
     def but(self, **changes: Any) -> "Draft":
@@ -40,8 +40,8 @@ class Draft:
         """The columns that have no role, and are not empty."""
         table = self.table
         taken = {split_scale(table, name)[0] for names in self.roles.columns().values() for name in names}
-        taken.update((*self.hidden, table.part or "", table.key or ""))
-        return [column for column in table.columns if column not in taken and table.first(column) is not None]
+        taken.update((table.part or "", table.key or ""))
+        return [column for column in table.columns if column not in taken and column not in self.hidden]
 
     def varied(self) -> list[str]:
         """Those of them that hold single values, and not one throughout."""
@@ -107,7 +107,8 @@ def first_draft(records: Records, given: Roles) -> Draft:
     fixed.update((*SIGNALS, "apart") if any(map(named.get, SIGNALS)) else ())
     known = {role: value for role, value in records.known.items() if role not in fixed}
     by = tuple(dict.fromkeys((*known.pop("by", ()), *named.pop("by", ()))))
-    return Draft(table, Roles().but(**known, **named, by=by), frozenset((*fixed, *known)), records.hidden)
+    hidden = (*records.hidden, *(column for column in table.columns if table.first(column) is None))
+    return Draft(table, Roles().but(**known, **named, by=by), frozenset((*fixed, *known)), hidden)
 
 
 def _columns_meant(table: Table, given: str, role: str) -> tuple[Table, list[str]]:

@@ -16,6 +16,7 @@ from confscreen.tables.json_paths import structured
 from confscreen.tables.table import as_text, name_words
 
 Options = dict[str, Any]
+FEWEST_ROWS = 5  # of each of two kinds, for a comparison to say anything
 BAD_WORDS = "halluc err wrong incorrect fail mistake miss"
 VERDICT_WORDS = f"{BAD_WORDS} correct right ok acc match pass success hit judg verdict grade eval"
 SURE_WORDS = "conf prob sure certain score belief logp likel consist agree margin"
@@ -46,8 +47,14 @@ def verdict_readings(draft: Draft) -> list[Options]:
         [roles.gold] if roles.gold else [(c,) for c in varied if len(draft.distinct(c)) ** 2 <= len(table)]
     )
     alone = [(c,) for c in (*roles.confidence, *varied) if has_word(c, "prob score")]  # of one of two classes
-    for columns in [roles.probabilities] if roles.probabilities else (*_distributions(draft), *alone):
-        ranked += [(2 if roles.gold else 4, {"probabilities": columns, "gold": gold}) for gold in golds]
+    for columns in (
+        [roles.probabilities] if roles.probabilities else (*_distributions(draft.but(options=())), *alone)
+    ):
+        ranked += [
+            (2 if roles.gold else 4, {"probabilities": columns, "gold": gold})
+            for gold in golds
+            if gold != columns
+        ]
     for column in draft.free():
         if isinstance(cell := table.first(column), list) and isinstance(cell[0], dict):
             ranked.append((0, {"records": "[].".join(filter(None, (table.path, column)))}))
@@ -56,10 +63,13 @@ def verdict_readings(draft: Draft) -> list[Options]:
 
 def _matching_pairs(draft: Draft) -> Iterator[Options]:
     """Columns of which one often is the other, or holds it. A pair of like columns is given once."""
-    roles, seen = draft.roles, set()
+    roles, seen, shares = draft.roles, set(), sum(_distributions(draft), ())
     said = [roles.answer] if roles.answer else [*draft.varied(), *filter(None, [roles.reply])]
     texts = {c: [(as_text(cell) or "").casefold() for cell in draft.table.values(c)[:GLANCE]] for c in said}
-    free = sorted(draft.free(), key=lambda column: not has_word(column, "gold tru ground ref expect label"))
+    free = sorted(
+        (c for c in draft.free() if c not in shares),
+        key=lambda column: not has_word(column, "gold tru ground ref expect label"),
+    )
     for gold in roles.gold[:1] or [
         c for c in free if len(draft.distinct(c)) > 1 and not has_word(c, COUNT_WORDS)
     ]:
@@ -98,6 +108,21 @@ def _distributions(draft: Draft) -> list[tuple[str, ...]]:
     return found
 
 
+def is_of_one_class(draft: Draft, column: str) -> bool:
+    """A classifier's probability of "yes" is lower wherever it says "no"."""
+    answer = draft.roles.answer
+    if not answer or len(labels := draft.distinct(answer)) != 2:
+        return False
+    texts, values = np.array(draft.table.texts(answer), dtype=object), draft.numbers(column)
+    low, high = sorted(
+        (values[(texts == label) & ~np.isnan(values)] for label in labels),
+        key=lambda own: own.sum() / max(1, own.size),
+    )
+    return bool(
+        min(low.size, high.size) >= FEWEST_ROWS and low.min() < high.max() and low.max() <= high.min()
+    )
+
+
 def signal_readings(draft: Draft) -> list[Options]:
     """A column whose name gives no hint may run either way."""
     together = _distributions(draft)
@@ -106,6 +131,8 @@ def signal_readings(draft: Draft) -> list[Options]:
         (0, {"logprobs": c}) for c in draft.free() if max(number_list(draft.table.first(c)) or [1]) <= 0
     ]
     for column in (c for c in draft.varied() if has_word(c, SURE_WORDS) or c not in sum(together, ())):
+        if is_of_one_class(draft, column):
+            ranked.append((0, {"probabilities": (column,), "answer": draft.roles.answer}))
         numbers, is_unsure = draft.numbers(column, GLANCE), has_word(column, UNSURE_WORDS)
         if re.search(r"\w.* .*\d ?%|confiden", str(draft.table.first(column))[-200:], re.IGNORECASE):
             ranked.append((1, {"reply": column, "confidence": (column,)}))

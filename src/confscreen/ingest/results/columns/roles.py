@@ -1,5 +1,7 @@
 """The roles of a table's columns: those that are named, then those with plain names, and else a question."""
 
+from math import sqrt
+
 from confscreen.config.items_and_imports import Roles
 from confscreen.ingest.gold_columns import QUESTION_NAMES, gold_columns, option_columns
 from confscreen.ingest.results.columns import names
@@ -28,7 +30,7 @@ def _with_groups(draft: Draft) -> Draft:
     """--model takes the place of a nested field, but never pools the values of a column."""
     table, name = draft.table, draft.roles.model
     models, conditions = (
-        [*filter(draft.distinct, table.matches(*own)), None]
+        [*(c for c in table.matches(*own) if c not in draft.hidden), None]
         for own in (names.MODEL_NAMES, names.CONDITION_NAMES)
     )
     is_named = name or any(isinstance(table.context.get(key), str) for key in names.MODEL_NAMES)
@@ -49,8 +51,10 @@ def _with_texts(draft: Draft) -> Draft:
     table = draft.table
 
     def is_question(column: str) -> bool:
-        count, key = len(draft.distinct(column)), name_key(column)
-        is_setting = key == "prompt" and count <= MOST_PROMPTS and count**2 < len(table)
+        key = name_key(column)
+        is_setting = key == "prompt" and len(draft.distinct(column)) <= min(
+            MOST_PROMPTS, sqrt(len(table) - 1)
+        )
         return not is_setting and ("." not in column or key.endswith("question"))
 
     questions = draft.called(*((name,) for name in QUESTION_NAMES), fits=is_question)

@@ -7,13 +7,11 @@ import numpy as np
 from confscreen.config.items_and_imports import Roles
 from confscreen.ingest.results.columns import names
 from confscreen.ingest.results.columns.draft import GLANCE, SIGNALS, Draft
-from confscreen.ingest.results.columns.possible import signal_readings
+from confscreen.ingest.results.columns.possible import is_of_one_class, signal_readings
 from confscreen.ingest.results.values.raw_replies import share_stating
 from confscreen.ingest.results.values.stored_replies import holds_completions, holds_tokens, number_list
 from confscreen.tables.json_paths import fields_of, structured
 from confscreen.tables.table import listed, name_words
-
-FEWEST_ROWS = 5
 
 
 def with_plain_signals(draft: Draft) -> Draft:
@@ -61,12 +59,9 @@ def _ask_where_names_mislead(draft: Draft) -> None:
             raise draft.doubt(
                 f"{column} may be of the gold answer, which a policy will not have", without, found
             )
-    for column in roles.confidence if roles.answer else ():
-        answers, values = np.array(draft.table.texts(roles.answer), dtype=object), draft.numbers(column)
-        low, high = answers[values < 0.5], answers[values > 0.5]
-        if min(len(low), len(high)) >= FEWEST_ROWS and len({*low, *high}) == 2 == len({*low}) + len({*high}):
-            doubt = f"{column} seems to be the probability of {high[0]!r:.40}, whichever answer was given"
-            raise draft.doubt(doubt, {"probabilities": (column,), "answer": roles.answer}, found)
+    for column in (column for column in roles.confidence if is_of_one_class(draft, column)):
+        doubt = f"{column} seems to be the probability of one class, whichever answer was given"
+        raise draft.doubt(doubt, {"probabilities": (column,), "answer": roles.answer}, found)
 
 
 def with_stated_signal(draft: Draft, given: Roles) -> Draft:

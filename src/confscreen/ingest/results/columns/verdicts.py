@@ -1,6 +1,7 @@
 """Which answers are right: by a column of the file's, or by grading one column against another."""
 
 import re
+from typing import Any
 
 import numpy as np
 
@@ -9,12 +10,11 @@ from confscreen.core.units import label_key
 from confscreen.ingest.gold_columns import ALIAS_NAMES
 from confscreen.ingest.results.columns import names
 from confscreen.ingest.results.columns.draft import Draft
-from confscreen.ingest.results.columns.possible import as_graded, as_verdict, verdict_readings
+from confscreen.ingest.results.columns.possible import FEWEST_ROWS, as_graded, as_verdict, verdict_readings
 from confscreen.ingest.results.values.raw_replies import Grades, sampled_grades
 from confscreen.ingest.results.values.verdicts import read_marks, read_right
-from confscreen.tables.table import listed, name_words
+from confscreen.tables.table import listed, name_key, name_words
 
-FEWEST_ROWS = 5  # of matching answers, and of others, for a comparison to say anything
 MOST_LABELS = 5
 MOST_RIGHT = 0.1  # of the rows that are marked as abstentions; with more, the model did answer
 DENIAL = re.compile(r"\b(?:incorrect|not correct|wrong|correct\W+(?:no|false|0))\b", re.IGNORECASE)
@@ -52,9 +52,8 @@ def _with_plain_verdict(draft: Draft) -> Draft:
     exact, wrong = (draft.called(own, judged=True) for own in (names.CORRECT_NAMES[0], names.WRONG_NAMES))
     for columns in (exact, list(filter(names.says_correct, draft.free())), wrong):
         if readable := [column for column in columns if not draft.fault(column)]:
-            if readable == draft.table.matches("correct") and _may_be_gold(draft, readable[0]):
-                gold = {"answer": draft.roles.answer, "gold": tuple(readable)}
-                raise draft.doubt(f"{readable[0]} may be the gold answer", {"correct": readable[0]}, gold)
+            if readable == draft.table.matches("correct") and (pair := _as_one_of_a_pair(draft, readable[0])):
+                raise draft.doubt(f"{readable[0]} may be an answer", {"correct": readable[0]}, pair)
             return draft.with_one("wrong" if columns is wrong else "correct", readable)
     if exact and (fault := draft.fault(exact[0])):
         fault.readings += tuple(verdict_readings(_with_either(draft)))
@@ -62,11 +61,22 @@ def _with_plain_verdict(draft: Draft) -> Draft:
     return draft
 
 
-def _may_be_gold(draft: Draft, column: str) -> bool:
-    """It holds what the answers hold, and nothing else is a gold answer."""
-    answer, others = draft.roles.answer, {*draft.roles.gold, *draft.called(names.EITHER_NAMES)} - {column}
-    labels = [set(map(label_key, draft.distinct(own))) for own in (column, answer) if own]
-    return not others and labels[1:] == labels[:1]
+def _as_one_of_a_pair(draft: Draft, column: str) -> dict[str, Any] | None:
+    """A lone answer, or a lone gold answer, may be to be compared with a column of the same labels."""
+
+    def alike(other: str) -> bool:
+        return set(map(label_key, draft.distinct(other))) == set(map(label_key, draft.distinct(column)))
+
+    free = [c for c in draft.free() if c != column]
+    said = [
+        *filter(None, [draft.roles.answer]),
+        *(c for c in free if name_key(c) == "answer" or names.has_word(c, "predict")),
+    ]
+    gold = [*draft.roles.gold, *(c for c in free if names.has_word(c, "label gold truth human")), *said[1:]]
+    if said and not gold and alike(said[0]):
+        return {"answer": said[0], "gold": (column,)}
+    is_answer = gold and not said and not names.says_correct(column) and alike(gold[0])
+    return {"answer": column, "gold": (gold[0],)} if is_answer else None
 
 
 def _claimed(draft: Draft) -> list[str]:
@@ -80,7 +90,7 @@ def _claimed(draft: Draft) -> list[str]:
     own = [column for column in draft.free() if not names.OTHERS & set(name_words(column))]
     usual, vague = (draft.called(tier, judged=True) for tier in names.CORRECT_NAMES[1:])
     for columns in ([c for c in own if c in usual or names.is_judges(c) or is_spelt(c)], vague):
-        if found := [c for c in columns if not (draft.fault(c) or _may_be_gold(draft, c))]:
+        if found := [c for c in columns if not (draft.fault(c) or _as_one_of_a_pair(draft, c))]:
             return found
     return []
 

@@ -65,6 +65,8 @@ def choices_in(cell: Any) -> list[Record]:
                 "logprobs": {"content": tokens},
             }
         ]
+    if texts := [entry["text"] for entry in entries if entry.get("type") == "text"]:  # a message's parts
+        return [{"message": {"content": "".join(texts)}}]
     if said := [entry for entry in entries if entry.get("role") == "assistant"]:  # a conversation
         return [{"message": said[-1]}]
     return [
