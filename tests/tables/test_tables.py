@@ -74,6 +74,11 @@ def test_whatever_the_csv_module_writes_comes_back(rows, delimiter):
     assert list(zip(table.texts("question"), table.texts("answer"), strict=True)) == rows
 
 
+def test_spaces_in_names_do_not_separate_the_columns_of_a_csv_file():
+    table = parse("text,Conf Verbal,Is Correct\nPost 0 here,0.8,1\nPost 1 here,0.9,0\n")
+    assert list(table.columns) == ["text", "Conf Verbal", "Is Correct"]
+
+
 def test_rows_keep_the_numbers_that_a_user_sees():
     assert list(parse('Title\n\nquestion,answer\n"a\nb",1\n\nc,2\n').rows) == [4, 6]
     assert list(parse('{"a":1}\n\n{"a":2}\n').rows) == [1, 3]

@@ -60,7 +60,8 @@ def _read_spaced(name: str, text: str, expected: set[str], rival: tuple[int, int
     fitting = [row if len(row) in (usual, usual - numbered) else () for row in top]
     score, header = _find_header(fitting, expected)
     better = score[0] > rival[0] or rival == (0, 1)
-    if not better or score[1] < 2 or 2 * widths[usual] < widths.total():
+    has_separator = any(mark in cell for row in top[header : header + 1] for cell in row for mark in ",;|")
+    if not better or has_separator or score[1] < 2 or 2 * widths[usual] < widths.total():
         return None
 
     def whole_rows() -> Iterator[Row]:

@@ -59,6 +59,18 @@ def test_the_likeliest_option_is_the_answer_and_its_share_the_signal(tmp_path, c
     assert column(trials, "option_probability") == pytest.approx(SHARES.max(axis=1))
 
 
+def test_numbers_may_be_text_and_a_list_with_a_gap_gives_no_value(tmp_path):
+    lists = ([0.2, 0.8], ["0.7", "0.3"], [None, 0.1], ["n/a", 0.4], None)
+    (trials,) = load_as(tmp_path, tuple({"gold": "B", "probs": own} for own in lists))
+    assert column(trials, "option_probability") == [0.8, 0.7, None, None, None]
+
+
+@pytest.mark.parametrize("named", [{"logprobs": "zeros"}, {"reply": "text", "confidence": "text"}])
+def test_a_named_signal_without_any_value_is_refused(tmp_path, named):
+    with pytest.raises(UserError, match="no confidence"):
+        load_as(tmp_path, tuple({"correct": n, "zeros": [0, 0], "text": "Oslo"} for n in (0, 1)), **named)
+
+
 def test_a_given_answer_has_its_own_share(tmp_path):
     said = (GOLD + (np.arange(30) % 4 == 0)) % 3
     (trials,) = load_as(tmp_path, records(gold=GOLD, prediction=LETTERS[said], probs=list(SHARES)))

@@ -10,6 +10,7 @@ import pyarrow as pa
 from confscreen.config.items_and_imports import DEFAULT_GRADING, Roles
 from confscreen.core.cells import NOT_RECORDED, Cell, Origin
 from confscreen.core.trials import PASSAGE, SCHEMA, Trials
+from confscreen.errors import UserError
 from confscreen.ingest.gold_columns import Texts, gold_in
 from confscreen.ingest.results.columns.names import DOMAIN_NAMES
 from confscreen.ingest.results.columns.policy_decisions import wording_column
@@ -55,6 +56,9 @@ def import_trials(records: Records, roles: Roles, groups: Sequence[tuple[Group, 
             values |= read.features if signals is sets[0] else {}
             shown = answers and replace(answers, gave_confidence=signals[0] is read.stated)
             cells.append(assemble(cell, own | values, signals[0].signal.column, shown))
+    if all(np.isnan(t.numbers(signal.column)).all() for t in cells for signal in t.cell.signals):
+        columns = listed(dict.fromkeys(source.column for source in signals))
+        raise UserError(f"{table.name} holds no confidence in {columns}. Name a column with --confidence.")
     return cells
 
 

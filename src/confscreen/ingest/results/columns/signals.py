@@ -41,7 +41,8 @@ def with_plain_signals(draft: Draft) -> Draft:
 
 
 def _lists(draft: Draft, column: str | None) -> list[list[float]]:
-    return list(filter(None, map(number_list, draft.table.values(column)[:GLANCE]))) if column else []
+    lists = map(number_list, draft.table.values(column)[:GLANCE] if column else ())
+    return [own for own in lists if own and not np.isnan(own).any()]
 
 
 def _ask_where_names_mislead(draft: Draft) -> None:

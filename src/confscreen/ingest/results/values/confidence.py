@@ -99,10 +99,6 @@ def _read(
     own_scale = measure.lower_is_surer or bool(roles.confidence[1:] and not roles.apart)
     place = Place(column, table.where, own_scale)
     confidence = read_confidence(table.values(column), scale, place=place, missing=roles.missing)
-    if len(measures) == 1 and np.isnan(confidence.values).all() and len(table) > 1:
-        raise UserError(
-            f"{table.name} holds no confidence: {column} is empty. Name a column with --confidence."
-        )
     if measure.lower_is_surer:
         signal = Signal(column, column, SCORE, lower_is_surer=True, format="a score on which lower is surer")
         return signal, confidence.stated

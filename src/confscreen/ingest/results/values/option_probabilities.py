@@ -52,10 +52,9 @@ def weigh(table: Table, roles: Roles) -> Weighed:
     """The likeliest option is the answer, unless the file gives one."""
     first, scale = split_scale(table, roles.probabilities[0])
     roles = roles.but(probabilities=(first, *roles.probabilities[1:]))
-    if roles.probabilities[1:] or isinstance(
-        structured([] if table.first(first) is None else table.first(first)), list | dict
-    ):
-        options, values = _options_and_values(table, roles)
+    cell = structured(table.first(first))
+    if roles.probabilities[1:] or cell is None or isinstance(cell, list | dict):
+        options, values = (_from_columns if roles.probabilities[1:] else _from_lists)(table, roles)
         scale = scale or _scale_of(table, roles, values)
         if scale not in SCALES:
             raise UserError(f"Probabilities cannot be on the scale {scale}. Use one of: {listed(SCALES)}.")
@@ -65,12 +64,7 @@ def weigh(table: Table, roles: Roles) -> Weighed:
     picks = [int(np.nanargmax(own)) if np.isfinite(own).any() else None for own in shares]
     if roles.answer:
         picks = _places(table, roles.answer, options, every=False)
-    chosen = np.array(
-        [
-            np.nan if pick is None or pick >= len(own) else own[pick]
-            for pick, own in zip(picks, shares, strict=True)
-        ]
-    )
+    chosen = np.array([np.nan if p is None else own[p] for p, own in zip(picks, shares, strict=True)])
     right: list[bool | None] = [None] * len(table)
     if roles.gold and not roles.verdict:
         gold = _places(table, roles.gold[0], options, every=True)
@@ -92,40 +86,42 @@ def _places(table: Table, column: str, options: list[Texts], *, every: bool) -> 
     return places
 
 
-def _options_and_values(table: Table, roles: Roles) -> tuple[list[Texts], list[Floats]]:
-    columns, given = roles.probabilities, read_options(table, roles.options)
-    if columns[1:]:
-        cells = [read_entries(table.values(c), {}, Place(c, table.where), roles.missing) for c in columns]
-        for own in cells:
-            if (unknown := own.of(Spelling.UNKNOWN)).any():
-                raise own.refusal(unknown, "which is no number")
-        names = _differing_parts(columns)
-        lettered = [name.upper() for name in names] == list(ascii_uppercase[: len(names)])
-        return [own if own and lettered else names for own in given], list(
-            np.array([own.numbers for own in cells]).T
-        )
-    options, values = [], []
-    for row, cell in enumerate(map(structured, table.values(columns[0]))):
-        if (
-            isinstance(cell, list)
-            and cell
-            and all(isinstance(e, dict) and {"label", "score"} <= e.keys() for e in cell)
+def _from_columns(table: Table, roles: Roles) -> tuple[list[Texts], list[Floats]]:
+    """A column is empty where an item has fewer options."""
+    cells = [
+        read_entries(table.values(c), {}, Place(c, table.where), roles.missing) for c in roles.probabilities
+    ]
+    for own in cells:
+        if (unknown := own.of(Spelling.UNKNOWN)).any():
+            raise own.refusal(unknown, "which is no number")
+    names = _differing_parts(roles.probabilities)
+    lettered = [name.upper() for name in names] == list(ascii_uppercase[: len(names)])
+    options = [own[: len(names)] if own and lettered else names for own in read_options(table, roles.options)]
+    values = np.array([own.numbers for own in cells]).T
+    return options, [own[: len(texts)] for own, texts in zip(values, options, strict=True)]
+
+
+def _from_lists(table: Table, roles: Roles) -> tuple[list[Texts], list[Floats]]:
+    """A list with a gap gives no value, since the likeliest option may be the missing one."""
+    column, options, values = roles.probabilities[0], [], []
+    cells = map(structured, table.values(column))
+    for row, (cell, texts) in enumerate(zip(cells, read_options(table, roles.options), strict=True)):
+        if isinstance(cell, list) and all(
+            isinstance(e, dict) and {"label", "score"} <= e.keys() for e in cell
         ):
             cell = {entry["label"]: entry["score"] for entry in cell}  # as Transformers' pipelines give them
-        numbers = number_list(list(cell.values()) if isinstance(cell, dict) else cell) or []
-        if (as_text(cell) not in (None, "[]", "{}") and len(numbers) < 2) or (
-            given[row] and numbers and not isinstance(cell, dict) and len(given[row]) != len(numbers)
-        ):
+        if isinstance(cell, dict):
+            texts, cell = tuple(map(str, cell)), list(cell.values())
+        numbers = np.array(number_list(cell) or [])
+        if as_text(cell or None) and not 2 <= numbers.size == (len(texts) or numbers.size):
             raise UserError(
-                f"{table.where(row)}: {columns[0]} is not a number for each option. Correct or empty it."
+                f"{table.where(row)}: {column} is not a number for each option. Correct or empty it."
             )
-        unnamed = tuple(
-            ascii_uppercase[: len(numbers)]
-            if len(numbers) <= len(ascii_uppercase)
-            else map(str, range(len(numbers)))
+        letters = (
+            ascii_uppercase if numbers.size <= len(ascii_uppercase) else list(map(str, range(numbers.size)))
         )
-        options.append(tuple(map(str, cell)) if isinstance(cell, dict) else given[row] or unnamed)
-        values.append(np.array(numbers, dtype=np.float64))
+        options.append((texts or tuple(letters))[: numbers.size])
+        values.append(numbers * np.nan if np.isnan(numbers).any() else numbers)
     return options, values
 
 

@@ -19,7 +19,7 @@ from confscreen.grading.multiple_choice import picked
 from confscreen.ingest.gold_columns import Texts, as_one_set, gold_in, read_options, right_options
 from confscreen.ingest.results.columns.names import CUT_FLAG_NAMES, has_word
 from confscreen.ingest.results.values.option_probabilities import weigh
-from confscreen.ingest.results.values.stored_replies import as_reply, choices_in
+from confscreen.ingest.results.values.stored_replies import MALFORMED, as_reply, choices_in
 from confscreen.ingest.results.values.verdicts import read_marks
 from confscreen.ingest.to_trials import grade_reading
 from confscreen.reading.reply import parse_reply
@@ -74,7 +74,7 @@ def reply_texts(table: Table, column: str | None) -> tuple[list[str], NDArray[np
             continue
         try:
             reply = as_reply(choices[0] | {"logprobs": None, "tokens": None})
-        except (AttributeError, LookupError, TypeError):
+        except MALFORMED:
             raise UserError(
                 f"{table.where(row)}: {column} is no whole completion. Mend or remove it."
             ) from None

@@ -1,25 +1,35 @@
 """Cells that hold what an API returned: whole completions, or lists of tokens' log-probabilities."""
 
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import Any
+
+import numpy as np
 
 from confscreen.config.items_and_imports import Roles
 from confscreen.core.replies import Finish, Reply
 from confscreen.errors import UserError
 from confscreen.inference.server.responses import read_completion
+from confscreen.tables.cell_numbers import Place, Spelling, read_entries
 from confscreen.tables.json_paths import structured
 from confscreen.tables.table import Table
 
 Record = dict[str, Any]
 FAILED = "(failed requests)"
+MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 UNSPELT = "x"  # stands for a token whose text the file does not give
 
 
 def number_list(cell: Any) -> list[float] | None:
-    cell = structured(cell)
-    is_list = isinstance(cell, list) and cell and all(type(entry) in (int, float) for entry in cell)
-    return cell if is_list else None
+    """With NaN for a missing entry. Whole numbers in quotes may be tokens, so make no such list."""
+    if not isinstance(cell := structured(cell), list) or not all(map(np.isscalar, filter(None, cell))):
+        return None
+    if set(map(type, cell)) <= {int, float}:
+        return list(map(float, cell)) or None
+    entries = read_entries(cell, {}, Place(""))
+    has_fraction = np.nan_to_num(entries.numbers % 1).any()
+    return entries.numbers.tolist() if has_fraction and not entries.of(Spelling.UNKNOWN).any() else None
 
 
 def holds_completions(table: Table, column: str) -> bool:
@@ -31,12 +41,10 @@ def holds_completions(table: Table, column: str) -> bool:
 
 
 def holds_tokens(table: Table, column: str) -> bool:
-    cells = islice(filter(None, table.values(column)), 200)
-    return any(
-        reply.logprobs and not reply.all_placeholders
-        for cell in cells
-        if (reply := token_reply(cell, None, strict=False))
-    )
+    with suppress(*MALFORMED):
+        replies = (token_reply(cell, None) for cell in islice(filter(None, table.values(column)), 200))
+        return any(reply and reply.logprobs and not reply.all_placeholders for reply in replies)
+    return False
 
 
 def choices_in(cell: Any) -> list[Record]:
@@ -44,88 +52,57 @@ def choices_in(cell: Any) -> list[Record]:
     if isinstance(cell, str):
         cell = structured(cell) if "choices" in cell or "finish_reason" in cell else None
     if isinstance(cell, dict):
-        cell = cell.get("body") or cell
-        if "message" in cell and isinstance(cell["message"], dict):
+        if isinstance(cell.get("message"), dict):
             return [cell]
-        reason = (cell.get("incomplete_details") or {}).get("reason")
-        found = choices_in(cell.get("choices") or cell.get("output") or None)
-        return (
-            [choice | {"finish_reason": "length"} for choice in found]
-            if reason == "max_output_tokens"
-            else found
-        )
-    entries = [entry for entry in cell if isinstance(entry, dict)] if isinstance(cell, list) else []
+        found = choices_in(cell.get("body") or cell.get("choices") or cell.get("output"))
+        is_cut = "max_output_tokens" in str(cell.get("incomplete_details"))
+        return [choice | {"finish_reason": "length"} for choice in found] if is_cut else found
+    entries = _objects(cell)
     if any(entry.get("type") in ("message", "reasoning") for entry in entries):  # the Responses API
-        parts = [part for entry in entries if entry.get("type") == "message" for part in entry["content"]]
-        parts = [part for part in parts if part.get("type") == "output_text"]
-        tokens = [token for part in parts for token in part.get("logprobs") or ()]
-        return [
-            {
-                "message": {"content": "\n".join(part["text"] for part in parts)},
-                "logprobs": {"content": tokens},
-            }
-        ]
-    if texts := [entry["text"] for entry in entries if entry.get("type") == "text"]:  # a message's parts
+        parts = [p for e in entries if e.get("type") == "message" for p in _objects(e.get("content"))]
+        tokens = [token for part in parts for token in _objects(part.get("logprobs"))]
+        return [{"message": {"content": "\n".join(_texts(parts, "output_text"))}, "logprobs": tokens}]
+    if texts := _texts(entries, "text"):  # the parts of one message
         return [{"message": {"content": "".join(texts)}}]
     if said := [entry for entry in entries if entry.get("role") == "assistant"]:  # a conversation
         return [{"message": said[-1]}]
-    return [
-        e
-        for e in entries
-        if isinstance(e.get("message"), dict) or (isinstance(e.get("text"), str) and "type" not in e)
-    ]
+    return [entry for entry in entries if isinstance(entry.get("message"), dict) or _texts([entry], None)]
+
+
+def _objects(cell: Any) -> list[Record]:
+    return [entry for entry in cell if isinstance(entry, dict)] if isinstance(cell, list) else []
+
+
+def _texts(parts: list[Record], kind: str | None) -> list[str]:
+    return [part["text"] for part in parts if part.get("type") == kind and isinstance(part.get("text"), str)]
 
 
 def as_reply(choice: Record) -> Reply:
     """By the code that reads a server's answer in a study."""
-    logprobs = choice.get("logprobs") or choice.get("tokens")
+    logprobs, reason = choice.get("logprobs") or choice.get("tokens"), choice.get("finish_reason")
     if isinstance(logprobs, list):
-        logprobs = {
-            "content": [
-                {"token": entry.get("text", UNSPELT)} | entry for entry in logprobs if isinstance(entry, dict)
-            ]
-        }
+        logprobs = {"content": [{"token": own.get("text", UNSPELT)} | own for own in _objects(logprobs)]}
     whole = {
         "message": choice.get("message") or {"content": choice.get("text")},
-        "finish_reason": choice["finish_reason"]
-        if isinstance(choice.get("finish_reason"), str)
-        else Finish.STOP,
+        "finish_reason": reason if isinstance(reason, str) else Finish.STOP,
         "logprobs": logprobs,
     }
     return read_completion({"choices": [whole]}, (), False, {})
 
 
-def token_reply(cell: Any, texts: Any, *, strict: bool = True) -> Reply | None:
+def token_reply(cell: Any, texts: Any) -> Reply | None:
     """With no text, unless the cell is a whole completion. `texts` may be the cell of the tokens."""
-    try:
-        if isinstance(cell, str) and (choices := choices_in(cell)):
-            return as_reply(choices[0])
-        cell = structured(cell)
-        if values := number_list(cell):
-            texts = structured(texts)
-            spelt = (
-                isinstance(texts, list)
-                and len(texts) == len(values)
-                and all(isinstance(t, str) for t in texts)
-            )
-            return Reply("", Finish.STOP, tokens=texts if spelt else [], logprobs=list(map(float, values)))
-        if isinstance(cell, list) and cell and all(isinstance(e, list) and len(e) == 2 for e in cell):
-            cell = [dict(zip(("token", "logprob"), entry, strict=True)) for entry in cell]
-        is_tokens = (
-            isinstance(cell, list)
-            and cell
-            and isinstance(cell[0], dict)
-            and "logprob" in cell[0]
-            and "tokens" not in cell[0]
-        )
-        if is_tokens or (isinstance(cell, dict) and cell.keys() & {"content", "token_logprobs"}):
-            reply = as_reply({"logprobs": cell})
-            return replace(reply, tokens=[]) if set(reply.tokens) == {UNSPELT} else reply
-        return as_reply(choices[0]) if (choices := choices_in(cell)) else None
-    except (AttributeError, LookupError, TypeError, ValueError):
-        if strict:
-            raise
-        return None
+    cell, texts = structured(cell), structured(texts)
+    if values := number_list(cell):
+        is_spelt = isinstance(texts, list) and list(map(type, texts)) == [str] * len(values)
+        return Reply("", Finish.STOP, tokens=texts if is_spelt else [], logprobs=values)
+    if isinstance(cell, list) and all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in cell):
+        cell = [{"token": token, "logprob": value} for token, value in cell]
+    are_tokens = any("logprob" in first and "tokens" not in first for first in _objects(cell)[:1])
+    if are_tokens or (isinstance(cell, dict) and cell.keys() & {"content", "token_logprobs"}):
+        reply = as_reply({"logprobs": cell})
+        return replace(reply, tokens=[]) if set(reply.tokens) == {UNSPELT} else reply
+    return as_reply(choices[0]) if (choices := choices_in(cell)) else None
 
 
 def one_row_a_choice(table: Table, roles: Roles) -> Table:
@@ -147,12 +124,14 @@ def one_row_a_choice(table: Table, roles: Roles) -> Table:
             f"{table.name} has several replies to a request, and one {verdict} for them all. "
             "Write a line for each reply, or have them graded with --reply and --gold."
         )
-    table = table.take(owners).having({column: [choice for own in choices for choice in own]})
+    cells = [choice for own in choices for choice in own]
+    also = [roles.logprobs] if roles.logprobs and len(owners) > len(table) else []  # each has its own tokens
+    table = table.take(owners).having(dict.fromkeys([column, *also], cells))
     if roles.model_column:  # a failed request names no model
         models = table.texts(roles.model_column)
         unknown = next(iter(known)) if len(known := set(models) - {None}) == 1 else FAILED
-        cells = zip(models, table.values(column), strict=True)
+        pairs = zip(models, cells, strict=True)
         table = table.having(
-            {roles.model_column: [model or (None if choice else unknown) for model, choice in cells]}
+            {roles.model_column: [model or (None if choice else unknown) for model, choice in pairs]}
         )
     return table

@@ -15,7 +15,7 @@ from confscreen.core.units import Floats
 from confscreen.errors import UserError
 from confscreen.ingest.results.values.confidence import Measured
 from confscreen.ingest.results.values.raw_replies import RowReply, read_row
-from confscreen.ingest.results.values.stored_replies import UNSPELT, token_reply
+from confscreen.ingest.results.values.stored_replies import MALFORMED, UNSPELT, token_reply
 from confscreen.reading.result import Reading, Status
 from confscreen.reading.token_logprobs import TokenMeasures, measure_reply
 from confscreen.signals.combined import TOKEN_FEATURES
@@ -35,7 +35,7 @@ def read_tokens(table: Table, roles: Roles) -> list[Reply | None]:
             replies.append(reply := token_reply(cell, own))
             if reply and max(reply.logprobs, default=0) > 1e-3:
                 raise ValueError
-        except (AttributeError, LookupError, TypeError, ValueError):
+        except MALFORMED:
             raise UserError(
                 f"{table.where(row)}: {roles.logprobs} is no list of log-probabilities. "
                 "Give --logprobs a column of numbers up to 0, of {token, logprob} objects, or of completions."
