@@ -53,6 +53,9 @@ def texts(table):
         FRAME.to_json(orient="records", lines=True),
         "// run 3\n```json\n" + FRAME.to_json(orient="records") + "\n```",
         json.dumps(FRAME.to_dict("list")),
+        json.dumps(
+            {"grid": {"model": ["a"], "id": [1, 2]}, "steps": [{}, "x"], "out": FRAME.to_dict("records")}
+        ),
         json.dumps({"seed": 1, "results": FRAME.to_dict("records")}),
         "\n".join(json.dumps(record, indent=2) for record in FRAME.to_dict("records")),
         '{"model":"Café","correct":1,"confidence":95}\n{"Confidence":40.0,"Correct":0,"Model":"b"}',
@@ -77,6 +80,7 @@ def test_whatever_the_csv_module_writes_comes_back(rows, delimiter):
 def test_spaces_in_names_do_not_separate_the_columns_of_a_csv_file():
     table = parse("text,Conf Verbal,Is Correct\nPost 0 here,0.8,1\nPost 1 here,0.9,0\n")
     assert list(table.columns) == ["text", "Conf Verbal", "Is Correct"]
+    assert list(parse("a,b\n" + 'x,"Answer: x\nConfidence: 9%"\n' * 3).columns) == ["a", "b"]
 
 
 def test_rows_keep_the_numbers_that_a_user_sees():
@@ -117,7 +121,7 @@ def test_the_sheet_with_the_data_is_found_and_two_are_a_question():
     rows = [["Results"], [], [None, *FRAME.columns], [None, "Café", 1, 95], [None, "b", 0, 40.0]]
     table = parse(workbook(notes=[["Read me"]], data=rows))
     assert (texts(table), list(table.rows)) == (COLUMNS, [4, 5])
-    with pytest.raises(UserError, match=r"one, two.*--sheet"):
+    with pytest.raises(UserError, match="one, two"):
         parse(workbook(one=rows, two=rows[:-1]))
     assert len(parse(workbook(one=rows, two=rows[:-1]), sheet="Two")) == 1
 

@@ -33,8 +33,14 @@ def read_delimited(name: str, text: str, expected: set[str]) -> Table:
     tops = {d: list(islice(_split(text[:200_000], d), HEADER_ROWS)) for d in DELIMITERS}
     delimiter = max(tops, key=lambda d: _find_header(tops[d], expected)[0])
     score, header = _find_header(tops[delimiter], expected)
+    widths = [len(row) for row in tops[delimiter][:-1] or tops[delimiter] if row]
+    is_regular = len(set(widths)) == 1 and widths[0] > 1
     try:
-        if score[0] < 2 and (table := _read_spaced(name, text, expected, score)) is not None:
+        if (
+            score[0] < 2
+            and not is_regular
+            and (table := _read_spaced(name, text, expected, score)) is not None
+        ):
             return table
         return _table(name, _split(text, delimiter, strict=True), header)
     except _BrokenRow as broken:
@@ -108,8 +114,7 @@ def _choose_sheet(name: str, known_names: dict[str, int], wanted: str | None) ->
     rivals = [title for title, count in known_names.items() if count >= max(2, known_names[best])]
     if len(rivals) > 1:
         raise UnclearError(
-            f"{name} has several sheets of data ({listed(rivals)}). "
-            "Save each as a file of its own, or give `confscreen screen` one with --sheet.",
+            f"{name} has several sheets of data ({listed(rivals)}).",
             *({"sheet": title} for title in rivals),
         )
     return best

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from confscreen.errors import UserError
+from confscreen.errors import UnclearError, UserError
 from confscreen.tables.csv_and_xlsx import read_delimited, read_workbook
 from confscreen.tables.file_bytes import ZIP_START, Source, check_bytes, check_rows, open_source
 from confscreen.tables.json_records import JSON_START, read_json
@@ -19,7 +19,10 @@ def read_table(path: Path | str, expected: Iterable[str] = (), *, sheet: str | N
     `expected` names columns that the table may have, which tells its header from a title above it.
     A table may come back with no rows.
     """
-    table = parse_table(open_source(path), expected, sheet=sheet)
+    try:
+        table = parse_table(open_source(path), expected, sheet=sheet)
+    except UnclearError as doubt:
+        raise UserError(f"{doubt} Keep one to a file.") from None
     if table.part:
         lists = listed(map(str, dict.fromkeys(table.values(table.part))))
         raise UserError(f"{table.name} holds several lists of records ({lists}). Keep one to a file.")

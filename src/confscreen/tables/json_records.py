@@ -109,7 +109,14 @@ def _from_object(name: str, document: dict[str, Any], expected: set[str], path: 
 
 
 def _collections(name: str, node: Any, expected: set[str], keys: tuple[str, ...]) -> Iterator[_Found]:
-    if (table := _as_table(name, node, expected)) is not None:
+    try:
+        table = _as_table(name, node, expected)
+    except UserError:
+        lists = [node] if isinstance(node, list) else [own for own in node.values() if isinstance(own, list)]
+        if not keys or max(map(len, lists), default=0) >= FEWEST_IDS:
+            raise
+        return  # the short lists of a block of settings need make no table
+    if table is not None:
         fields = {name_key(c.rpartition(".")[2]) for c in table.take([0][: len(table)]).unnested().columns}
         familiar = len(expected & fields)
         if familiar or not keys or not table.key or len(table) >= FEWEST_IDS:

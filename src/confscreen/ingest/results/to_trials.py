@@ -57,8 +57,8 @@ def import_trials(records: Records, roles: Roles, groups: Sequence[tuple[Group, 
             shown = answers and replace(answers, gave_confidence=signals[0] is read.stated)
             cells.append(assemble(cell, own | values, signals[0].signal.column, shown))
     if all(np.isnan(t.numbers(signal.column)).all() for t in cells for signal in t.cell.signals):
-        columns = listed(dict.fromkeys(source.column for source in signals))
-        raise UserError(f"{table.name} holds no confidence in {columns}. Name a column with --confidence.")
+        empty = listed(dict.fromkeys(source.column for source in signals))
+        raise UserError(f"{table.name} holds no confidence in {empty}. Name a column with --confidence.")
     return cells
 
 

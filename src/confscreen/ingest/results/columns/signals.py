@@ -42,7 +42,7 @@ def with_plain_signals(draft: Draft) -> Draft:
 
 def _lists(draft: Draft, column: str | None) -> list[list[float]]:
     lists = map(number_list, draft.table.values(column)[:GLANCE] if column else ())
-    return [own for own in lists if own and not np.isnan(own).any()]
+    return [own for own in lists if own and (np.array(own) < np.inf).all()]
 
 
 def _ask_where_names_mislead(draft: Draft) -> None:

@@ -121,7 +121,7 @@ def _from_lists(table: Table, roles: Roles) -> tuple[list[Texts], list[Floats]]:
             ascii_uppercase if numbers.size <= len(ascii_uppercase) else list(map(str, range(numbers.size)))
         )
         options.append((texts or tuple(letters))[: numbers.size])
-        values.append(numbers * np.nan if np.isnan(numbers).any() else numbers)
+        values.append(numbers * np.nan if not (numbers < np.inf).all() else numbers)
     return options, values
 
 
