@@ -47,6 +47,7 @@ def figures(trials):
         ("wide_pairs.csv", {"scale": "1-10"}, [(80, 0.55, 0.939), (80, 0.562, 0.368)]),
         ("boxed_nested.jsonl", {}, [(40, 0.6, 0.967)]),
         ("display_answer.jsonl", {}, [(40, 0.6, 0.784)]),
+        ("prose_confidence.jsonl", {}, [(40, 0.6, 0.930)]),
         ("gold_as_verdict.csv", {}, [(40, 0.8, 0.885)]),
         ("polarity.csv", {"wrong": "is_hallucination"}, [(40, 0.6, 0.833)]),
         ("reply_as_item.json", {}, [(60, 0.7, 0.704)]),

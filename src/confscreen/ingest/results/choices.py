@@ -43,7 +43,7 @@ def settled_or_asked(read: Callable[[Import], list[Trials]], given: Import) -> l
         doubt, harmless, order = str(error), error.unless_alike, count()
         waiting = [(rank, next(order), _changed(given, own)) for rank, own in enumerate(error.readings)]
     choices, contents, tried, rows = list[Choice](), set[int](), {given}, 0
-    first: list[Trials] = []
+    first, faults = list[Trials](), list[UserError]()
     while waiting and len(choices) < MOST_SHOWN and len(tried) < MOST_TRIED and rows < MOST_ROWS_TRIED:
         rank, _, options = heappop(waiting)
         if options in tried:
@@ -52,6 +52,7 @@ def settled_or_asked(read: Callable[[Import], list[Trials]], given: Import) -> l
         try:
             cells = read(options)
         except UserError as error:
+            faults.append(error)
             harmless = harmless and isinstance(error, UnclearError) and error.unless_alike
             for further, changes in enumerate(error.readings if isinstance(error, UnclearError) else ()):
                 heappush(waiting, (rank + further, next(order), _changed(options, changes)))
@@ -63,6 +64,8 @@ def settled_or_asked(read: Callable[[Import], list[Trials]], given: Import) -> l
     if harmless and len(contents) == 1 and not waiting:
         return first
     if not choices:
+        if 0 < len(faults) <= 2 and "--" not in doubt:  # what stands in the way says more than a remedy
+            raise UserError(f"{doubt} {faults[-1]}")
         raise UserError(doubt if "--" in doubt else f"{doubt} {REMEDY}")
     raise as_commands(ChoiceError(doubt, choices, more=bool(waiting)), [given.path])
 

@@ -104,7 +104,8 @@ _SOMEONE_ELSE = re.compile(
     r"\b(?:are|were|was|is|(?<!\bI )\b(?:can|could|may|to|would|will) be|(?:we|they|you)['’]re)\Z", re.I
 )
 _OF_THE_ANSWER = re.compile(r"[^.\n]{0,30}\banswer\b", re.I)
-_PERSONAL = re.compile(r"\b(?:I|my|answer|correct|right)\b", re.I)
+# A sentence that opens "Confidence is" leaves out its "my". "Confidence level is" may be the subject matter.
+_PERSONAL = re.compile(r"\b(?:I|my|answer|correct|right)\b|^(?-i:Confidence) is\b", re.I)
 _ASSURES = (
     rf"{_SPEAKER}(?! not)(?: [a-z]{{1,12}}){{0,2}} (?:sure|confident|certain)\b"
     r"(?: (?:in|of|about) \w{1,6}(?: answer| one)?)?"
