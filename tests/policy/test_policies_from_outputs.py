@@ -25,10 +25,13 @@ def records(kind, n, seed):
             f" {100 * expit(a):.0f}%",
         ]
         values = [*-3 * rng.random(2), np.log(expit(b)), *-3 * rng.random(4)]
+        gold = ["refund", "billing", "delivery"][row % 3]
+        said = gold if right else "no idea" if row % 4 == 0 else "refund" if row % 3 else "billing"
         shares = softmax([np.logaddexp(0, 2 + a + b), 0, 0]).tolist()
         yield right, {"id": f"{seed}-{row}"} | {
             "completions": {"gold": "Oslo", "response": {"body": stored_completion(tokens, values)}},
             "bare completions": {"gold": "Oslo", **stored_completion(tokens[2:3], np.log(expit([a + b])))},
+            "classes": {"gold": gold, **stored_completion([said], np.log(expit([a + b])))},
             "lists": {"correct": right, "logprobs": [float(np.log(expit(b))), 0, 0], "conf": float(expit(a))},
             "probabilities": {"gold": "A" if right else "B", "probs": shares},
         }[kind]  # fmt: skip
@@ -40,7 +43,7 @@ def saved(path, rows):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", ["completions", "bare completions", "lists", "probabilities"])
+@pytest.mark.parametrize("kind", ["completions", "bare completions", "classes", "lists", "probabilities"])
 def test_deciding_on_records_agrees_with_the_file_and_with_check(tmp_path, capsys, kind):
     old, new = list(records(kind, 1500, 0)), list(records(kind, 500, 1))
     arguments = [
@@ -53,6 +56,7 @@ def test_deciding_on_records_agrees_with_the_file_and_with_check(tmp_path, capsy
     assert main(arguments) == 0
     policy = Policy.load(path := tmp_path / "out/policies/m.json")
     assert policy.saved.fit or kind not in ("completions", "lists")
+    assert policy.takes_class == (kind == "classes")
     unlabelled = [{k: v for k, v in record.items() if k not in ("gold", "correct")} for _, record in new]
     answered = np.array([not policy.decide(record).abstain for record in unlabelled])
     assert answered.mean() == pytest.approx(policy.coverage, abs=0.08) and policy.coverage > 0.3

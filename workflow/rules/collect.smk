@@ -3,7 +3,7 @@ rule prepare_items:
         lambda w: users_files(study.source(w.get("set")).path)(w),
         FIRST_RUN,
     output:
-        study.set_file("{set}"),
+        study.config.set_file("{set}"),
     log:
         "results/logs/prepare_items/{set}.log" if len(study.sets) > 1 else "results/logs/prepare_items.log",
     localrule: True

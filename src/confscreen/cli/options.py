@@ -69,6 +69,7 @@ def add_reading_options(command: argparse.ArgumentParser) -> None:
     add("--reply", metavar="COL", help="its raw replies, or stored completions")
     repeatable("--finish", "a column that says where a reply hit the token limit")
     repeatable("--gold", "the gold answers")
+    add("--classes", metavar="A,B,…", help="the only answers that there are, or false (default: auto)")
     repeatable("--options", "lists of options, or one option")
     add("--grading", metavar="NAME", help="grade the answers with this grader, even if the file has verdicts")
     for part in ("answer", "confidence"):

@@ -12,6 +12,24 @@ DEFAULT_GRADING = "auto"
 NONE = "none"  # in place of a column's name
 
 
+def _as_classes(given: Any) -> Any:
+    if isinstance(given, str):  # as on a command line
+        given = given.split(",") if "," in given else given.lower() != "false" and given.lower()
+    if isinstance(given, list | tuple):
+        if any(name is None or isinstance(name, bool) for name in given):
+            raise ValueError("YAML reads yes, no, true, false and null as no text. Put each class in quotes")
+        names = [str(name).strip() for name in given]
+        if not all(names) or not 2 <= len(set(names)) == len(names):
+            raise ValueError("list two or more classes, each once")
+        return tuple(names)
+    if given is not False and given not in ("auto", True):
+        raise ValueError("give auto, false, or a list of the classes in [brackets]")
+    return given and "auto"
+
+
+Classes = Annotated[Literal["auto", False] | tuple[str, ...], BeforeValidator(_as_classes)]
+
+
 class Items(Section):
     """A set of items."""
 
@@ -29,6 +47,14 @@ class Items(Section):
     """The set's name in reports. By default, the file's or the benchmark's."""
     context: bool | str = True
     """The column of passages that the model is shown, or false. By default, it is found by its name."""
+    question: str | None = None
+    """The column of questions. By default, it is found by its name."""
+    answer: str | None = None
+    """The column of gold answers. By default, it is found by its name."""
+    classes: Classes = "auto"
+    """The only answers that there are, or false. By default, the gold answers, if they are a closed set."""
+    fields: tuple[str, ...] = ()
+    """The fields to extract: keys of the gold object, or columns. By default, all of the object's keys."""
     by: tuple[str, ...] = ()
     """Columns to group by. Each group is screened on its own."""
     conditions: tuple[str, ...] = ()
@@ -46,6 +72,10 @@ class Items(Section):
     def _has_one_source(self) -> Self:
         if (self.path is None) == (self.hub is None):
             raise ValueError(f"give either `path`, or `hub` with one of {', '.join(BENCHMARKS)}")
+        if self.question and self.question == self.answer:
+            raise ValueError("`question` and `answer` name one column. Name two")
+        if self.fields and isinstance(self.classes, tuple):
+            raise ValueError("give `classes` or `fields`, not both")
         return self
 
     @property
@@ -109,6 +139,8 @@ class Roles(Section):
     """The column of the model's answers."""
     gold: Texts = ()
     """One or more columns of gold answers."""
+    classes: Classes = "auto"
+    """The only answers that there are, or false. By default, the gold answers, if they are a closed set."""
     options: Texts = ()
     """One column of lists of options, or a column for each."""
     grading: str | None = None

@@ -15,7 +15,10 @@ def option_words(options: Mapping[str, Any]) -> list[str]:
         if given is True:
             words.append(flag)
             continue
-        start = len(words)
+        start, given = (
+            len(words),
+            ",".join(given) if name == "classes" and isinstance(given, tuple) else given,
+        )
         for value in given if isinstance(given, list | tuple) else [given]:
             text = one_line(CONTROLS.sub(" ", "false" if value is False else value))
             goes_on = name == "probabilities" and len(words) > start and not words[-1].startswith("-")

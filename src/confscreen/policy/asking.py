@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from pydantic import ValidationError
 
 from confscreen.config.models import Model
 from confscreen.config.section import first_problem
+from confscreen.core.answer_form import AnswerForm
 from confscreen.core.items import OPTION_PLACEHOLDERS, Item, stand_in
 from confscreen.core.placeholders import placeholder_key
 from confscreen.core.replies import Content, Reply, Turn
@@ -21,12 +23,16 @@ from confscreen.inference.collection.turn_order import followed_by_ratings, item
 from confscreen.inference.engines import backend_for
 from confscreen.inference.prompts.conversation import Conversation
 from confscreen.inference.reply_store import Replies
-from confscreen.ingest.items.rows import items_in
+from confscreen.ingest.items.fields import gold_values, take_fields
+from confscreen.ingest.items.forms import gold_classes
+from confscreen.ingest.items.named_columns import with_answer, with_question
+from confscreen.ingest.items.rows import in_set, items_in
 from confscreen.ingest.replies.to_trials import Asked, Measurement, measure_item
 from confscreen.policy.file_format import Prompting
 from confscreen.reading.reply_labels import ReplyLabels
 from confscreen.tables.table import Table
 
+Answered = tuple[Item, Reply, list[Measurement]]
 THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 FIRST_TURN_ONLY = {"rating": None, "samples": None}
 UNCHECKED = (
@@ -48,8 +54,18 @@ class Access:
     threads: int | None = None
 
 
-def items_to_ask(prompting: Prompting, table: Table) -> list[Item]:
+def items_to_ask(prompting: Prompting, form: AnswerForm, table: Table) -> list[Item]:
     """One for each row, read as a study reads its items. Gold answers may be absent."""
+    question, answer = (name and table.find(name) for name in (prompting.question, prompting.answer))
+    table = with_question(table, question, [*prompting.columns, *(field.name for field in form.fields)])
+    gold: list[tuple[str, ...]] | None = None
+    if form.fields:
+        gold = [()] * len(table)
+        with suppress(UserError):  # the rows have no gold answers
+            table, values = take_fields(table, prompting.answer, form.names)
+            gold = gold_values(values)
+    else:
+        table = with_answer(table, answer, prompting.columns)
     context = prompting.context and (table.find(prompting.context) or table.find("context"))
     present = set(map(placeholder_key, table.columns))
     for column in prompting.columns:
@@ -57,6 +73,7 @@ def items_to_ask(prompting: Prompting, table: Table) -> list[Item]:
             raise UserError(f"The policy's prompt holds `{column}`. Give it for {table.name}.")
     wanted = dict.fromkeys(prompting.columns, "of the policy")
     items = items_in(table, context or not prompting.hides_context, wanted, labelled=False)
+    items = in_set(items, form, gold_classes(table, items, form.classes, new=True) if form.classes else gold)
     for index, item in enumerate(items):
         where = table.where(index) if len(items) > 1 else table.name
         if item.context and not prompting.context:
@@ -78,8 +95,10 @@ def items_to_ask(prompting: Prompting, table: Table) -> list[Item]:
 
 
 def as_table(rows: Sequence[Mapping[str, Any]]) -> Table:
+    listing = (*OPTION_PLACEHOLDERS, "question", "messages")
+
     def cell(name: str, value: Any) -> Any:
-        is_list = isinstance(value, tuple) or (name in OPTION_PLACEHOLDERS and hasattr(value, "tolist"))
+        is_list = isinstance(value, tuple) or (name in listing and getattr(value, "ndim", 0) > 0)
         return list(value) if is_list else value
 
     names = dict.fromkeys(name for row in rows for name in row)
@@ -90,7 +109,7 @@ def as_table(rows: Sequence[Mapping[str, Any]]) -> Table:
 class Answerer:
     """A loaded model. Its replies are kept nowhere."""
 
-    def __init__(self, prompting: Prompting, access: Access, *, follow_ups: bool) -> None:
+    def __init__(self, prompting: Prompting, form: AnswerForm, access: Access, *, follow_ups: bool) -> None:
         self._asked = _reading(prompting, access, follow_ups)
         model = _model(prompting.model, access)
         backend = backend_for(model)
@@ -106,11 +125,9 @@ class Answerer:
         probe = prompting.probe if follow_ups else prompting.probe.model_copy(update=FIRST_TURN_ONLY)
         self._conversation = Conversation(model, card, probe, prompting.seed)
         self._conversation.settle_role(prompting.role)
-        passage = Item("", "", (), columns={"context": "-"}, context_column="context")
-        if (
-            self._conversation.first(stand_in([passage] if prompting.context else [])).prompt
-            != prompting.prompt
-        ):
+        passage = {"context": "-"} if prompting.context else {}
+        example = stand_in([Item("", "", (), columns=passage, context_column="context", form=form)])
+        if self._conversation.first(example).prompt != prompting.prompt:
             raise UserError(
                 f"{model.source} would get another prompt than in the policy's study. Run the study again."
             )
@@ -119,8 +136,8 @@ class Answerer:
     def close(self) -> None:
         self._engine.close()
 
-    def measure(self, items: Sequence[Item]) -> Iterator[tuple[Item, Reply, Measurement]]:
-        """Each item's first reply, and what its replies show. A failure comes after the finished items."""
+    def measure(self, items: Sequence[Item]) -> Iterator[Answered]:
+        """Each item's first reply, and its parts' measurements. A failure comes after the finished items."""
         talk, made = self._conversation, Replies(self._conversation.card.weights)
         try:
             for turn, requests in turns_of(talk, items, made):
@@ -134,10 +151,11 @@ class Answerer:
             raise
         yield from self._finished(items, made)
 
-    def _finished(self, items: Sequence[Item], made: Replies) -> Iterator[tuple[Item, Reply, Measurement]]:
+    def _finished(self, items: Sequence[Item], made: Replies) -> Iterator[Answered]:
         for item in items:
             if replies := item_replies(self._conversation, item, made):
-                yield item, replies.first, measure_item(self._asked, self._conversation.role, item, replies)
+                role = self._conversation.role
+                yield item, replies.first, [measure_item(self._asked, role, p, replies) for p in item.parts]
 
 
 def _reading(prompting: Prompting, access: Access, follow_ups: bool) -> Asked:

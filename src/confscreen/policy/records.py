@@ -2,18 +2,23 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from confscreen.config.items_and_imports import NONE, Roles
+from confscreen.core.answer_form import AnswerForm
 from confscreen.core.cells import Cell
+from confscreen.core.scales import Scale
 from confscreen.core.units import Floats
 from confscreen.errors import UserError
+from confscreen.ingest.answer_forms import in_form
 from confscreen.ingest.results.columns.draft import first_draft
 from confscreen.ingest.results.groups import Group
 from confscreen.ingest.results.records import Records
-from confscreen.ingest.results.values.outputs import Outputs
+from confscreen.ingest.results.values.outputs import GroupOutputs, Outputs
+from confscreen.ingest.results.values.raw_replies import read_row, row_replies
 from confscreen.ingest.results.values.stored_replies import choices_in
 from confscreen.policy.file_format import PolicyFile, SavedSignal
 from confscreen.tables.json_paths import with_field
@@ -21,6 +26,14 @@ from confscreen.tables.table import Table, listed
 
 SOURCES = ("confidence", "logprobs", "tokens", "probabilities")
 HELPS = ("reply", "answer", "finish", "question", "options")  # to read those
+
+
+@dataclass(frozen=True)
+class WorkedOut:
+    """From one record."""
+
+    inputs: dict[str, Floats]  # of the policy's signal, by the trials' column
+    answer: str | None
 
 
 def output_roles(cell: Cell) -> Roles | None:
@@ -72,36 +85,44 @@ def signal_inputs(saved: PolicyFile) -> tuple[list[SavedSignal], list[str]]:
     return given, [column for column in columns if column not in {signal.column for signal in given}]
 
 
-def worked_out(saved: PolicyFile, given: Any, read: Callable[[SavedSignal, Any], float]) -> dict[str, Floats]:
-    """The inputs of the policy's signal, for one record. Empty where values are given in its place.
+def worked_out(
+    saved: PolicyFile, given: Any, read: Callable[[SavedSignal, Any], float], *, needs_answer: bool
+) -> WorkedOut | None:
+    """None where values are given in place of a record. `read` reads the value of a column.
 
-    A completion, or a list, stands for a record that holds only that. `read` reads a column's value.
+    A completion, or a list, stands for a record that holds only that.
     """
     roles, given = saved.outputs, _plain(given)
     if roles is None or not isinstance(given, Mapping | list):
-        return {}
+        return None
     if isinstance(given, list):
         given = {needed(roles)[0]: given}
     elif choices_in(dict(given)) and not as_held(roles, _row(given)):
         given = dict.fromkeys(needed(roles), given)
-    columns, derived = signal_inputs(saved)
-    held, named = (
-        as_held(roles, table := _row(given)),
-        {s.column for s in saved.fit.inputs} if saved.fit else set(),
-    )
-    if not held and named >= set(derived) and not roles.logprobs:
-        return {}
-    names = [signal.file_column or "" for signal in columns]
+    table, (columns, derived) = _row(given), signal_inputs(saved)
+    held, names = as_held(roles, table), [signal.file_column or "" for signal in columns]
+    if not held and not (saved.fit and roles.logprobs):
+        return None  # but for the tokens' statistics, values can be given by their names
+    names += filter(None, [roles.answer or roles.reply] if needs_answer else [])
     if not (held and all(has_column(table, name) for name in names)):
-        raise UserError(f"This policy goes by {listed([*needed(roles), *names])}. Give a dict with each.")
+        wanted = listed(dict.fromkeys((*needed(roles), *names)))
+        raise UserError(f"This policy goes by {wanted}. Give a dict with each.")
     draft = first_draft(Records(table), held)
     seen = Outputs(draft.table, draft.roles, None).of(Group({}, np.arange(1)))
     values = {own.signal.column: own.values for own in (seen.stated, *seen.derived) if own} | seen.features
     inputs = {column: values[column] for column in derived}
-    for signal, name in zip(columns, names, strict=True):
+    for signal, name in zip(columns, names, strict=False):
         having, column = with_field(table, name, "")
         inputs[signal.column] = np.array([read(signal, having.values(column)[0])])
-    return inputs
+    return WorkedOut(inputs, _answer(draft.table, draft.roles, seen, saved.form))
+
+
+def _answer(table: Table, roles: Roles, seen: GroupOutputs, form: AnswerForm) -> str | None:
+    if roles.answer or not roles.reply:
+        return table.texts(roles.answer)[0]
+    (row,) = row_replies(table, roles, None)
+    reading = read_row(row, Scale(seen.scales.get("reply", Scale.PERCENT)))
+    return in_form(reading, row.text, replace(row.item, form=form)).answer
 
 
 def _plain(given: Any) -> Any:

@@ -21,6 +21,7 @@ from confscreen.ingest.results.values.confidence import Measured, read_measures
 from confscreen.ingest.results.values.outputs import Outputs
 from confscreen.ingest.results.values.raw_replies import reply_texts
 from confscreen.ingest.results.values.verdicts import read_marks, read_right, verdict_labels
+from confscreen.ingest.results_forms import Part, form_of, with_form
 from confscreen.ingest.to_trials import assemble, passage_keys
 from confscreen.reading.result import Status
 from confscreen.tables.cell_numbers import BLANKS, Spelling
@@ -35,21 +36,30 @@ def import_trials(records: Records, roles: Roles, groups: Sequence[tuple[Group, 
     abstained = read_marks(table, *roles.abstained)
     columns = _shared_columns(table, roles, gold, abstained)
     outputs = Outputs(table, roles, None if is_judged else gold)
-    cells = []
-    for group, identity in groups:
+    parts: list[Part] = []
+    reads = [outputs.of(group) for group, _ in groups]
+    for (group, identity), read in zip(groups, reads, strict=True):
         own = {name: column.take(group.rows) for name, column in columns.items()}
         own["item_id"] = pa.array(identity.ids, pa.string())
         if identity.clusters:
             own["cluster"] = pa.array(identity.clusters, pa.string())
-        read = outputs.of(group)
         answers = read.answers
         if answers and answers.grades is not None:
             marked = zip(abstained[group.rows], answers.grades, strict=True)
             answers = replace(answers, grades=[None if mark else graded for mark, graded in marked])
+        parts.append((own, answers))
+    form = form_of(parts, roles, table.name, has_options=bool(roles.options or roles.probabilities))
+    cells = []
+    for (group, _), read, part in zip(groups, reads, parts, strict=True):
+        # Probabilities have graded their own options.
+        own, answers = (
+            part if roles.probabilities else with_form(*part, form, roles.grading or DEFAULT_GRADING)
+        )
         sources = [*filter(None, [read.stated]), *(source.of(group) for source in measured)]
         sets = _signal_sets(sources, read.derived, apart=roles.apart)
         for signals in sets:
             cell = _cell(records, roles, group, signals, several=len(sets) > 1)
+            cell = replace(cell, form=form, answer_column=roles.answer)
             if cell.origin and signals is sets[0]:
                 cell = replace(cell, origin=replace(cell.origin, scales=read.scales))
             values = {source.signal.column: source.values for source in signals}

@@ -3,11 +3,12 @@
 There `answer` is the model's and never the gold one, and `abstain` is the policy's and never the model's.
 """
 
+from confscreen.core.trials import FIELD
 from confscreen.tables.table import Table
 
 VALUE, POLICY_ID, WORDING = "value", "policy_id", "wording"
 DECISION_FIELDS = ("abstain", "p_correct", VALUE)
-POLICY_FIELDS = ("abstain", VALUE, POLICY_ID, WORDING, "reason", "risk")
+POLICY_FIELDS = ("abstain", VALUE, POLICY_ID, WORDING, FIELD, "reason", "risk")
 
 
 def holds_decisions(table: Table) -> bool:
