@@ -13,6 +13,7 @@ from support.studies import Study
 
 from confscreen import Policy, UserError
 from confscreen.cli.main import main
+from confscreen.policy.asking import as_table, items_to_ask
 
 SECRET = "sk-never-written"
 
@@ -86,6 +87,17 @@ def test_it_gives_the_studys_own_values_and_stores_nothing(study, path, caplog):
     assert SECRET not in path.read_text()
     assert study.stored() == stored and list(path.parent.iterdir()) == [path]
     assert caplog.text.count("cannot be checked") == 1
+
+
+def test_new_rows_may_have_the_columns_that_the_study_named_or_the_usual_ones(path):
+    policy = Policy.load(edited(path, question="turns[0].says", id="key", options=["picks"]))
+    row = {"passage": "Text.", "tone": "dry"}
+    named = row | {"key": "k", "turns": [{"says": "Question 1?"}], "picks": ["Lima", "Quito"]}
+    usual = row | {"id": "k", "question": "Question 1?", "options": ["Lima", "Quito"]}
+    (item,), (same,) = (
+        items_to_ask(policy.prompting, policy.saved.form, as_table([r])) for r in (named, usual)
+    )
+    assert (item.id, item.options, item.wording) == ("k", ("Lima", "Quito"), same.wording)
 
 
 @pytest.mark.parametrize(("columns", "words"), [({"tone": "dry"}, "passage"), ({"passage": "Text."}, "tone")])

@@ -6,6 +6,7 @@ from contextlib import chdir
 from pathlib import Path
 from textwrap import indent
 
+from confscreen.config.section import as_yaml
 from confscreen.config.study import Config, read_config_file, validate_config
 from confscreen.core.items import Item, read_items
 from confscreen.errors import UserError, inert, one_line
@@ -13,7 +14,7 @@ from confscreen.inference.collection.plan import PlannedCell, plan_model
 from confscreen.inference.prompts.preview import shown_prompts
 from confscreen.inference.reply_store import STORE_FOLDER
 from confscreen.ingest.items.groups import item_groups
-from confscreen.ingest.items.loading import study_items
+from confscreen.ingest.items.loading import read_set
 from confscreen.ingest.replies.judgements import cases_in
 from confscreen.ingest.results.loading import import_named
 from confscreen.tables.table import listed
@@ -75,6 +76,8 @@ def _most_judged(config: Config, items: dict[str, list[Item]]) -> int:
 def _items_by_condition(config: Config) -> dict[str, list[Item]]:
     found = {}
     for name, source in config.item_sets.items():
-        found[name] = study_items(source, config.seed, config.needs(source))
+        found[name], described = read_set(source, config.seed, config.needs(source))
+        if source.path:
+            print(one_line(f"{name} is read as with {as_yaml(described.said())}"))
         item_groups(found[name], source.by, source.benchmark)  # refuses a column that the run would
     return {condition: found[task.set_name] for condition, task in config.tasks.items()}

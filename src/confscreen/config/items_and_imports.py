@@ -30,6 +30,15 @@ def _as_classes(given: Any) -> Any:
 Classes = Annotated[Literal["auto", False] | tuple[str, ...], BeforeValidator(_as_classes)]
 
 
+def _as_several(given: Any) -> Any:
+    return () if given is None else (given,) if isinstance(given, str | int | float) else given
+
+
+Texts = Annotated[
+    tuple[str, ...], BeforeValidator(_as_several, json_schema_input_type=str | tuple[str, ...] | None)
+]
+
+
 class Items(Section):
     """A set of items."""
 
@@ -45,6 +54,12 @@ class Items(Section):
     """The name of a grader. By default, the benchmark's own."""
     name: str | None = None
     """The set's name in reports. By default, the file's or the benchmark's."""
+    records: str | None = None
+    """The path to a JSON file's records."""
+    id: str | None = None
+    """The column of ids, or `none`. By default, it is found by its name."""
+    options: Texts = ()
+    """One column of lists of options, a column for each, or `none`. By default, they are found by name."""
     context: bool | str = True
     """The column of passages that the model is shown, or false. By default, it is found by its name."""
     question: str | None = None
@@ -78,6 +93,9 @@ class Items(Section):
             raise ValueError("give `classes` or `fields`, not both")
         return self
 
+    def said(self) -> dict[str, Any]:
+        return self.model_dump(exclude_defaults=True)
+
     @property
     def benchmark(self) -> str:
         return self.name or (BENCHMARKS[self.hub].title if self.hub else Path(str(self.path)).name)
@@ -95,15 +113,6 @@ class Items(Section):
 ItemSets = Annotated[
     Annotated[Items, Tag("[one]")] | Annotated[tuple[Items, ...], Tag("[several]")],
     Discriminator(lambda given: "[several]" if isinstance(given, list | tuple) else "[one]"),
-]
-
-
-def _as_several(given: Any) -> Any:
-    return () if given is None else (given,) if isinstance(given, str | int | float) else given
-
-
-Texts = Annotated[
-    tuple[str, ...], BeforeValidator(_as_several, json_schema_input_type=str | tuple[str, ...] | None)
 ]
 
 

@@ -1,9 +1,12 @@
 """The base of every config section: unknown keys are errors, and errors are one line."""
 
+import json
 from collections.abc import Iterable
 from difflib import get_close_matches
+from math import inf
 from typing import Any
 
+import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 
@@ -41,3 +44,9 @@ def first_problem(error: ValidationError) -> str:
     elif problem["type"] in ("tuple_type", "list_type"):
         message = "write this as a list, in [brackets]"
     return f"{place}: {message}" if place else message
+
+
+def as_yaml(section: dict[str, Any]) -> str:
+    """On one line, as a user would write it."""
+    plain = json.loads(json.dumps(section))  # with lists for tuples
+    return yaml.safe_dump(plain, default_flow_style=True, sort_keys=False, width=inf).strip()

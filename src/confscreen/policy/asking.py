@@ -11,13 +11,14 @@ from urllib.parse import urlsplit
 import psutil
 from pydantic import ValidationError
 
+from confscreen.config.items_and_imports import NONE
 from confscreen.config.models import Model
 from confscreen.config.section import first_problem
 from confscreen.core.answer_form import AnswerForm
 from confscreen.core.items import OPTION_PLACEHOLDERS, Item, stand_in
 from confscreen.core.placeholders import placeholder_key
 from confscreen.core.replies import Content, Reply, Turn
-from confscreen.errors import UserError
+from confscreen.errors import UnclearError, UserError
 from confscreen.grading.graders import GRADERS
 from confscreen.inference.collection.turn_order import followed_by_ratings, item_replies, turns_of
 from confscreen.inference.engines import backend_for
@@ -25,11 +26,12 @@ from confscreen.inference.prompts.conversation import Conversation
 from confscreen.inference.reply_store import Replies
 from confscreen.ingest.items.fields import gold_values, take_fields
 from confscreen.ingest.items.forms import gold_classes
-from confscreen.ingest.items.named_columns import with_answer, with_question
+from confscreen.ingest.items.named_columns import with_answer, with_id, with_options, with_question
 from confscreen.ingest.items.rows import in_set, items_in
 from confscreen.ingest.replies.to_trials import Asked, Measurement, measure_item
 from confscreen.policy.file_format import Prompting
 from confscreen.reading.reply_labels import ReplyLabels
+from confscreen.tables.json_paths import with_field
 from confscreen.tables.table import Table
 
 Answered = tuple[Item, Reply, list[Measurement]]
@@ -56,7 +58,24 @@ class Access:
 
 def items_to_ask(prompting: Prompting, form: AnswerForm, table: Table) -> list[Item]:
     """One for each row, read as a study reads its items. Gold answers may be absent."""
-    question, answer = (name and table.find(name) for name in (prompting.question, prompting.answer))
+    try:
+        return _items(prompting, form, table)
+    except UnclearError as doubt:
+        raise UserError(f"{doubt} Give the columns the names that they had in the policy's study.") from None
+
+
+def _held(table: Table, name: str | None) -> str | None:
+    """A column that the study named, if these rows have it too."""
+    with suppress(UserError):
+        return name if name in (None, NONE) or with_field(table, str(name), "") else None
+    return None
+
+
+def _items(prompting: Prompting, form: AnswerForm, table: Table) -> list[Item]:
+    question, answer = _held(table, prompting.question), _held(table, prompting.answer)
+    table = with_id(table, _held(table, prompting.id))
+    if any(_held(table, name) for name in prompting.options):
+        table = with_options(table, prompting.options)
     table = with_question(table, question, [*prompting.columns, *(field.name for field in form.fields)])
     gold: list[tuple[str, ...]] | None = None
     if form.fields:
@@ -66,7 +85,7 @@ def items_to_ask(prompting: Prompting, form: AnswerForm, table: Table) -> list[I
             gold = gold_values(values)
     else:
         table = with_answer(table, answer, prompting.columns)
-    context = prompting.context and (table.find(prompting.context) or table.find("context"))
+    context = prompting.context and (_held(table, prompting.context) or table.find("context"))
     present = set(map(placeholder_key, table.columns))
     for column in prompting.columns:
         if placeholder_key(column) not in present:

@@ -93,6 +93,8 @@ class Prompting(Section):
     hides_context: bool = False  # the study was told to show none
     question: str | None = None  # the columns that the study's config named
     answer: str | None = None
+    id: str | None = None
+    options: tuple[str, ...] = ()
     labels: Labels = Labels()
     grading: str
     judged: bool = False  # a model graded some of the answers

@@ -138,6 +138,8 @@ def _prompting(result: SignalResult, setup: Setup, seed: int) -> Prompting:
         hides_context=setup.source.context is False,
         question=setup.source.question,
         answer=setup.source.answer,
+        id=setup.source.id,
+        options=setup.source.options,
         labels=setup.labels,
         grading=setup.source.grader,
         judged=result.cell.judge is not None,

@@ -84,7 +84,10 @@ def _from_object(name: str, document: dict[str, Any], expected: set[str], path: 
     """The largest collection, if it has no rival. Rivals with the same fields are stacked."""
     found = list(_collections(name, document, expected, ()))
     own = len(expected & set(map(name_key, document)))
-    if not found or (own > 2 and not any(f.familiar or len(f.table) >= FEWEST_IDS for f in found)):
+    is_item = isinstance(document.get("question"), str)  # whose options may well have familiar fields
+    if not found or (
+        own > 2 and not any((f.familiar and not is_item) or len(f.table) >= FEWEST_IDS for f in found)
+    ):
         return _from_records(name, [(1, document)], document)
     longest, best = max(len(f.table) for f in found), max(found, key=lambda f: (f.familiar, len(f.table)))
     rivals = [f for f in found if 2 * len(f.table) >= longest or _alike(f.table.columns, best.table.columns)]

@@ -9,7 +9,8 @@ from typing import Any
 
 from confscreen.config.section import suggest
 from confscreen.core.placeholders import placeholder_key
-from confscreen.errors import UserError
+from confscreen.errors import UnclearError, UserError
+from confscreen.tables.json_paths import with_field
 from confscreen.tables.table import Table, as_text, listed
 
 PASSAGE_NAME = re.compile(r"(?:retrieved_?)?(?:context|passage|ctx)s?(?:_?text)?")
@@ -38,15 +39,13 @@ def passages(table: Table, chosen: str | bool) -> tuple[str | None, list[str | N
             if any(len(text.split()) >= PROSE_WORDS for text in texts if text):
                 found[name] = texts
     if isinstance(chosen, str) and not found:
-        column = table.named(chosen, "`context`")
+        table, column = with_field(table, chosen, "`context`")
         found[column] = column_texts(table, column)
     # A column of numbers says which passage, or how long it is.
     found = {name: texts for name, texts in found.items() if any(t and not t.isdigit() for t in texts)}
     if len(set(map(tuple, found.values()))) > 1:
-        raise UserError(
-            f"{table.name} has several columns of passages ({listed(found)}). "
-            "Name the one to show with `context` under `items`."
-        )
+        readings = ({"context": name} for name in found)
+        raise UnclearError(f"{table.name} has several columns of passages ({listed(found)}).", *readings)
     return next(iter(found.items())) if found else (None, [])
 
 

@@ -18,12 +18,12 @@ from confscreen.ingest.gold_columns import (
     right_options,
 )
 from confscreen.ingest.items.chats import questions_in
-from confscreen.ingest.items.named_columns import SINGLE_GOLD
+from confscreen.ingest.items.finding import without_role
+from confscreen.ingest.items.named_columns import ID_NAMES, SINGLE_GOLD
 from confscreen.ingest.items.prompt_columns import column_texts, gives_answer_away, named_columns, passages
 from confscreen.ingest.items.sampling import text_hash
-from confscreen.tables.table import Table, as_text, listed
+from confscreen.tables.table import Table, as_text
 
-ID_NAMES = ("id", "item_id", "question_id", "qid", "uid")
 Columns = dict[str, list[str | None]]
 
 
@@ -36,11 +36,8 @@ def items_in(
     question_column = table.find(*QUESTION_NAMES)
     gold = read_gold(table, SINGLE_GOLD) or (None if labelled else [()] * len(table))
     if question_column is None or gold is None:
-        absent = "question" if question_column is None else "aliases"
-        raise UserError(
-            f"{table.name} has no {absent} column, only {listed(table.columns)}. "
-            "Name the columns id, question and aliases, or give `question` and `answer` under `items`."
-        )
+        taken = (question_column, *gold_columns(table, SINGLE_GOLD), *option_columns(table))
+        raise without_role(table, "answer" if question_column else "question", taken)
     _check_no_option_is_blank(table)
     options = read_options(table)
     gold = right_options(table, gold, options)

@@ -1,18 +1,16 @@
 """Loading anyone's results as trials: find the records, settle their roles, and apply those."""
 
-import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from math import inf
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-import yaml
 
 from confscreen.config.items_and_imports import NONE, Import, Roles
+from confscreen.config.section import as_yaml
 from confscreen.core.cells import Origin
 from confscreen.core.trials import Trials
 from confscreen.core.trials_file import VERSION_KEY, read_trials
@@ -118,11 +116,4 @@ def import_named(name: str, source: Import) -> list[Trials]:
     try:
         return [under_label(trials, name) for trials in load_results(source)]
     except ChoiceError as error:
-        raise error.shown_as(
-            lambda options: _as_yaml({name: {"path": source.path} | options})[1:-1]
-        ) from None
-
-
-def _as_yaml(section: dict[str, Any]) -> str:
-    plain = json.loads(json.dumps(section))  # with lists for tuples
-    return yaml.safe_dump(plain, default_flow_style=True, sort_keys=False, width=inf).strip()
+        raise error.shown_as(lambda options: as_yaml({name: {"path": source.path} | options})[1:-1]) from None
