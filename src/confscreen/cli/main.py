@@ -42,7 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         status: int = import_module(f"confscreen.cli.{options.command}").execute(options)
         sys.stdout.flush()
     except UserError as error:
-        if isinstance(error, ChoiceError):
+        if isinstance(error, ChoiceError) and options.command != "plan":  # whose readings are config lines
             words = ["confscreen", *without_reading_options(arguments)]
             end = words.index("--") if "--" in words else len(words)
             error.shown_as(lambda own: command_line([*words[:end], *option_words(own), *words[end:]]))

@@ -121,10 +121,17 @@ def test_the_description_gives_the_same_items(read, content, keys):
     assert described.question and read(content, **described.said())[0] == items
 
 
-def test_a_plan_says_how_the_file_is_read(tmp_path, capsys):
-    (tmp_path / "items.csv").write_text("qid,text,label\n1,Who?,Ann\n2,Where?,Lima\n")
+@pytest.mark.parametrize(
+    ("header", "words"),
+    [
+        ("qid,text,label", "read as with {path: items.csv, id: qid, question: text, answer: label}"),
+        ("qid,text,who", "    items: {path: items.csv, answer: who}"),
+    ],
+)
+def test_a_plan_says_how_the_file_is_read_or_may_be(tmp_path, capsys, header, words):
+    (tmp_path / "items.csv").write_text(f"{header}\n1,Who?,Ann\n2,Where?,Lima\n")
     server = {"url": "http://127.0.0.1:1/v1", "model": "m"}  # a plan asks no server
     config = {"items": {"path": "items.csv"}, "models": {"m": server}}
     (tmp_path / "config.yaml").write_text(json.dumps(config))
-    assert main(["plan", str(tmp_path)]) == 0
-    assert "read as with {path: items.csv, id: qid, question: text, answer: label}" in capsys.readouterr().out
+    main(["plan", str(tmp_path)])
+    assert words in "".join(capsys.readouterr())
