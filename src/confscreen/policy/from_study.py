@@ -30,6 +30,7 @@ from confscreen.policy.file_format import (
     write_policy,
 )
 from confscreen.policy.own_rows import mark_rows
+from confscreen.policy.records import output_roles
 from confscreen.signals.combined import COMBINED
 
 STOPPED = "No threshold is offered, because the signal gets stop."
@@ -87,6 +88,7 @@ def _drafted(
         calibration=None if is_combined else calibrate(best.all_trials, best.signal, labels),
         prompting=_prompting(best, setup, settings.seed) if setup else None,
         fit=_fit(best) if is_combined else None,
+        outputs=None if best.signal.file_column else output_roles(best.cell),
         basis=menu.asked.basis if menu else Basis(),
         rows=mark_rows(best.all_trials, deployed_values(best.all_trials, best.signal.column), labels),
         form=best.cell.form,
@@ -137,6 +139,8 @@ def _prompting(result: SignalResult, setup: Setup, seed: int) -> Prompting:
         hides_context=setup.source.context is False,
         question=setup.source.question,
         answer=setup.source.answer,
+        id=setup.source.id,
+        options=setup.source.options,
         labels=setup.labels,
         grading=setup.source.grader,
         judged=result.cell.judge is not None,
