@@ -108,6 +108,20 @@ def test_a_probability_is_refused_on_a_percent_scale(tmp_path):
     assert [policy.decide(value).abstain for value in (90, "0.9%", 0, 1)] == [False, True, True, True]
 
 
+def test_what_stood_for_a_missing_value_and_a_named_scale_hold_in_decide(tmp_path):
+    frame = rows(900, 0).assign(doubt=lambda f: (100 - f.confidence).where(f.index % 9 > 0, -1))
+    options = {"uncertainty": "doubt=percent", "confidence": "none", "missing": ["-1"]}
+    policy = Policy.load(policy_of(load_trials(frame, options), tmp_path))
+    assert [policy.decide(value).abstain for value in (-1, 5, 95)] == [True, False, True]
+    with pytest.raises(UserError, match="looks like a probability"):
+        policy.decide(0.9)
+
+
+def test_keeping_an_items_first_row_keeps_its_weight(case):
+    policy, frame = case("popular_questions", repeats="first")
+    assert frame.correct[frame.confidence >= policy.threshold].mean() > 0.9
+
+
 def test_an_edited_policy_promises_nothing(tmp_path):
     path = policy_of(load_trials(rows(600, 0), {}), tmp_path)
     parts = json.loads(path.read_text())

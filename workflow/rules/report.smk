@@ -13,6 +13,7 @@ rule summarize_cells:
     params:
         folders=study.folders,
         settings=study.settings(),
+        sheets=study.sheets(),
         code=script_hash("summarize_cells"),
     script:
         "../../scripts/summarize_cells.py"
@@ -35,6 +36,7 @@ rule analyze_study:
     params:
         folders=study.folders,
         settings=study.settings(),
+        sheets=study.sheets(),
         code=script_hash("analyze_study"),
     script:
         "../../scripts/analyze_study.py"
@@ -55,6 +57,7 @@ rule write_policies:
     params:
         folders=study.folders,
         settings=study.settings(),
+        sheets=study.sheets(),
         setups=study.setups(),
         code=script_hash("write_policies"),
     script:
@@ -74,6 +77,7 @@ rule draw_figures:
     params:
         folders=study.folders,
         settings=study.settings(),
+        sheets=study.sheets(),
         code=script_hash("draw_figures"),
     script:
         "../../scripts/draw_figures.py"
@@ -97,6 +101,7 @@ rule write_report:
     params:
         folders=study.folders,
         settings=study.settings(),
+        sheets=study.sheets(),
         code=script_hash("write_report"),
     script:
         "../../scripts/write_report.py"
@@ -117,6 +122,7 @@ rule partial_report:
         folders=finished_folders,
         missing=lambda w: ["/".join(cell) for cell in study.unfinished()],
         settings=study.settings(),
+        sheets=study.sheets(),
         code=script_hash("partial_report"),
     script:
         "../../scripts/partial_report.py"

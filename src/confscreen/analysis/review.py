@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
 
 from confscreen.analysis.as_deployed import deployed_labels, deployed_rows
 from confscreen.certify.aiming import aim
@@ -16,7 +17,7 @@ from confscreen.config.settings import Settings
 from confscreen.core.cells import Cell, Signal
 from confscreen.core.items import wording_hash
 from confscreen.core.json_and_csv import Row
-from confscreen.core.trials import FIELD, Trials
+from confscreen.core.trials import AS_READ, FIELD, Trials
 from confscreen.errors import UserError
 from confscreen.ingest.review_sheets import Sheet, Ticket
 from confscreen.stats.counts import Bools, Floats, Ints
@@ -67,14 +68,17 @@ def with_first_labels(trials: Trials, sheets: Sequence[Sheet]) -> Trials:
     even = [sheet for sheet in sheets if sheet.ticket.among == "all"]
     if not even or not np.isnan(trials.numbers("correct")).all():
         return trials
-    review = review_of(trials, None, even)
-    correct = [
-        bool(label == 1) if drawn else None
-        for label, drawn in zip(review.labels, review.sampled, strict=True)
-    ]
+    labelled = labelled_by(trials, even)
+    return replace(labelled, cell=replace(labelled.cell, first_labels=True))
+
+
+def labelled_by(trials: Trials, sheets: Sequence[Sheet]) -> Trials:
+    """With the labels of these even samples in place of any others."""
+    review = review_of(trials, None, sheets)
+    correct = pa.array(review.labels == 1, mask=~review.sampled)
     status = np.where(review.sampled, "success", trials.table["status"].to_pylist()).tolist()
-    columns = dict(zip(trials.table.column_names, trials.table.columns, strict=True))
-    cell = replace(trials.cell, labelled_at_random=True, first_labels=True)
+    columns = {name: trials.table[name] for name in trials.table.column_names if name != AS_READ + "correct"}
+    cell = replace(trials.cell, labelled_at_random=True)
     return Trials.from_columns(cell, columns | {"correct": correct, "status": status})
 
 

@@ -13,12 +13,14 @@ from confscreen.analysis.comparisons import check_baseline
 from confscreen.analysis.look_record import FOLDER_RECORD, LookRecord
 from confscreen.analysis.promises import with_thresholds
 from confscreen.analysis.results import SignalResult, analyse_cell
+from confscreen.analysis.review import sheets_of, with_first_labels
 from confscreen.config.items_and_imports import Import
 from confscreen.config.section import first_problem
 from confscreen.config.settings import Settings
 from confscreen.core.trials import Trials
 from confscreen.errors import UserError
-from confscreen.ingest.results.loading import import_files, load_results
+from confscreen.ingest.results.loading import import_files, labelled_or_not, load_results
+from confscreen.ingest.review_sheets import read_sheets
 from confscreen.tables.file_bytes import Source, check_rows
 
 READING = tuple(name for name in Import.model_fields if name != "path")
@@ -35,18 +37,26 @@ def settings_of(options: Mapping[str, Any], prefix: str = "") -> Settings:
 
 def load_trials(data: Any, options: Mapping[str, Any]) -> list[Trials]:
     """`data` is a path, a list of paths or a pandas DataFrame."""
+    if options.get("reviewed"):
+        return load_to_review(data, options)
     paths = data if isinstance(data, list | tuple) else [data]
     if paths and all(isinstance(path, str | os.PathLike) for path in paths):
         return import_files([import_of(os.fspath(path), options) for path in paths])
     return load_results(import_of(FRAME_NAME, options), _as_source(data))
 
 
+def load_to_review(data: Any, options: Mapping[str, Any]) -> list[Trials]:
+    """The same for a file that need have no labels."""
+    return labelled_or_not(lambda given: load_trials(data, given.said()), import_of(FRAME_NAME, options))
+
+
 def analyse_all(cells: Sequence[Trials], settings: Settings, out: Path | None = None) -> list[SignalResult]:
     """A report's folder, `out`, remembers its looks, and its report needs the stability."""
     check_cut((signal for trials in cells for signal in trials.cell.signals), settings)
     record = LookRecord(out / FOLDER_RECORD) if out else None
-    results = []
+    results, sheets = [], read_sheets(settings.reviewed)
     for trials in cells:
+        trials = with_first_labels(trials, sheets_of(trials.cell, sheets, alone=len(cells) == 1))
         earlier = record.fitted_on(settings.seed, len(trials.table)) if record else ()
         results += analyse_cell(trials, settings, stability=bool(out), fitted_on=earlier)
     check_baseline(results, settings)

@@ -8,6 +8,8 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from confscreen.analysis.cell_statistics import (
     bootstrap_signal,
     check_cut,

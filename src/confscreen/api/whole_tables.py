@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 SCREENING = ("protocol", "cut", "seed")
-STATISTICS = ("risk", "delta", "resamples", "show_withheld")
+STATISTICS = ("risk", "delta", "resamples", "show_withheld", "reviewed")
 
 
 def screen_table(data: Any, by: str | Sequence[str] = (), **options: Any) -> pd.DataFrame:

@@ -18,12 +18,18 @@ HEADINGS = {Standing.HOLDS: "Holds", Standing.BROKEN: "Broken", Standing.TOO_FEW
 
 def execute(options: Namespace) -> int:
     policy = Policy.load(options.policy, risk=options.risk)
-    checked = check_policy(policy, [import_of(path, vars(options)) for path in options.files])
+    checked = check_policy(
+        policy, [import_of(path, vars(options)) for path in options.files], options.reviewed
+    )
     if options.format == "json":
         fields = asdict(checked)
         sys.stdout.write(json_text(fields.pop("result") | fields))
     else:
-        print("\n".join(map(one_line, _lines(policy, checked, options.unlabelled))))
+        print(
+            "\n".join(
+                map(one_line, _lines(policy, checked, "random" if options.reviewed else options.unlabelled))
+            )
+        )
     return EXIT_STATUS[checked.result.standing]
 
 

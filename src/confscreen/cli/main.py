@@ -12,6 +12,7 @@ from confscreen import __version__
 from confscreen.cli.options import (
     add_ask_options,
     add_check_options,
+    add_review_options,
     add_route_options,
     add_screen_options,
     without_reading_options,
@@ -94,6 +95,7 @@ def _parser() -> argparse.ArgumentParser:
     add_route_options(
         commands.add_parser("route", help="pass a cheap model's least sure items to a strong one")
     )
+    add_review_options(commands.add_parser("review", help="pick the rows that people should label"))
     add_ask_options(commands.add_parser("ask", help="answer new questions by a policy"))
     add_check_options(commands.add_parser("check", help="test a policy's promise on newly labelled trials"))
     return parser

@@ -25,6 +25,7 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
 
 def add_screen_options(screen: argparse.ArgumentParser) -> None:
     add_input_options(screen)
+    _add_reviewed(screen)
     add = screen.add_argument_group("statistics").add_argument
     add("--risk", type=float, help="the error rate that an abstention threshold may allow (default: 0.1)")
     add("--delta", type=float, help="the chance that the threshold's promise fails (default: 0.05)")
@@ -103,9 +104,10 @@ def add_reading_options(command: argparse.ArgumentParser) -> None:
     add("--cluster", metavar="COL", help="a column shared by rows that are not independent, such as a user's")
     add(
         "--unlabelled",
-        choices=["wrong", "random"],
+        choices=["wrong", "random", "all"],
         type=str.lower,
-        help="an answer with no label counts as wrong, unless the labelled rows are a random sample",
+        help="an answer with no label counts as wrong, unless the labelled rows are a random sample; "
+        "`all` says that the file has no labels",
     )
     add("--model", metavar="NAME", help="the model's name, where no column gives it")
     add("--model-column", metavar="COL", help="the models' names")
@@ -136,8 +138,26 @@ def add_check_options(check: argparse.ArgumentParser) -> None:
     _add_policy(check)
     check.add_argument("files", metavar="FILE", nargs="+", help="newly labelled trials; - is standard input")
     check.add_argument("--format", choices=["text", "json"], type=str.lower, default="text")
+    _add_reviewed(check)
     check.epilog = "Exit status: 0 holds, 1 broken, 2 bad input, 3 too few items to say."
     add_reading_options(check)
+
+
+def add_review_options(review: argparse.ArgumentParser) -> None:
+    add = review.add_argument
+    add("file", metavar="FILE", help="a results file, a study's folder, or a log of a policy's decisions")
+    add("--n", type=int, default=300, help="how many rows to label (default: 300)")
+    add("--out", metavar="SHEET", type=Path, required=True, help="a new .csv or .xlsx file")
+    add("--risk", type=float, help="the error rate that is to be certified (default: 0.1)")
+    add("--policy", metavar="POLICY", type=Path, help="draw among this policy's answers, to check it")
+    add("--seed", type=int, help="default: 42")
+    _add_reviewed(review)
+    add_reading_options(review)
+
+
+def _add_reviewed(command: argparse.ArgumentParser) -> None:
+    meaning = "a filled sheet from `confscreen review`; may be repeated"
+    command.add_argument("--reviewed", metavar="SHEET", action="append", default=[], help=meaning)
 
 
 def _add_policy(command: argparse.ArgumentParser) -> None:

@@ -181,8 +181,9 @@ class Roles(Section):
     """Where an item has several rows: pool them as its samples, keep the first, or take all as items."""
     cluster: str | None = None
     """A column whose value is shared by rows that are not independent, such as a document's or a user's."""
-    unlabelled: Literal["wrong", "random"] | None = None
-    """An answer with no label counts as wrong, unless the labelled rows are a `random` sample."""
+    unlabelled: Literal["wrong", "random", "all"] | None = None
+    """An answer with no label counts as wrong, unless the labelled rows are a `random` sample.
+    `all` says that the file has no labels."""
     model: str | None = None
     """The model's name, where no column gives it."""
     model_column: str | None = None

@@ -28,6 +28,8 @@ class Signal:
     timing: str = NOT_RECORDED
     held_out: bool = False  # it was fitted or picked on the choosing items, so only the others may judge it
     file_column: str | None = field(default=None, compare=False)  # where an imported file held it
+    missing: tuple[str, ...] = field(default=(), compare=False)  # what stood for no value there
+    file_scale: str | None = field(default=None, compare=False)  # the one named for it, if lower is surer
     variant_of: str | None = None  # the signal that heads its family
 
     @property

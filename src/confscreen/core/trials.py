@@ -82,7 +82,7 @@ class Trials:
         types = {f.name: f.type for f in SCHEMA} | {signal.column: pa.float64() for signal in cell.signals}
         rows = len(columns["item_id"])
         arrays = {
-            name: pa.array(columns[name], types.get(name), from_pandas=True)
+            name: _as_array(columns[name], types.get(name))
             if name in columns
             else pa.nulls(rows, types[name])
             for name in dict.fromkeys([*types, *columns])
@@ -131,3 +131,7 @@ class Trials:
         """Correctness and sureness, for the usable trials."""
         usable = self.usable(signal)
         return self.numbers("correct")[usable] == 1, self.sureness(signal)[usable]
+
+
+def _as_array(column: Column, kind: pa.DataType | None) -> pa.Array:
+    return column if isinstance(column, pa.ChunkedArray) else pa.array(column, kind, from_pandas=True)

@@ -97,7 +97,7 @@ def _read_sheet(path: str) -> Sheet:
     rows: dict[int, Drawn] = {}
     for index, (item_id, text) in enumerate(zip(texts["id"], texts["ticket"], strict=True)):
         where = table.where(index)
-        drawn = Drawn(item_id, _ticket(text, where), _label(texts["correct"][index], where), where)
+        drawn = Drawn(item_id, read_ticket(text, where), _label(texts["correct"][index], where), where)
         if rows.setdefault(drawn.ticket.row, drawn) is not drawn:
             raise UserError(f"{where} repeats the ticket of another row. Keep one of the two.")
     tickets = {replace(drawn.ticket, row=0, mark="") for drawn in rows.values()}
@@ -113,7 +113,7 @@ def _read_sheet(path: str) -> Sheet:
     return Sheet(table.name, system, tickets.pop(), [rows[row] for row in range(1, last + 1)], texts["id"])
 
 
-def _ticket(text: str, where: str) -> Ticket:
+def read_ticket(text: str, where: str) -> Ticket:
     try:
         return _TICKETS.validate_python(dict(part.split("=", 1) for part in text.split()))
     except ValueError:

@@ -77,6 +77,10 @@ class Graph:
         """The named analysis settings, or all of them."""
         return self.config.model_dump(mode="json", include=set(keys or Settings.model_fields))
 
+    def sheets(self) -> list[list[int]]:
+        """The state of each sheet of people's labels."""
+        return list(map(file_state, self.config.reviewed))
+
     def items_file(self, condition: str) -> str:
         return self.config.set_file(self.tasks[condition].set_name)
 

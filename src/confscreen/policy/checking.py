@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from confscreen.analysis.as_deployed import deployed_labels, deployed_values, rows_of
 from confscreen.analysis.fitted_signals import combine
+from confscreen.analysis.review import labelled_by
 from confscreen.certify.recheck import Recheck, recheck
 from confscreen.config.items_and_imports import Import
 from confscreen.config.probes import Probe
@@ -27,7 +28,8 @@ from confscreen.ingest.answer_forms import read_bare
 from confscreen.ingest.results.columns.policy_decisions import POLICY_ID, VALUE
 from confscreen.ingest.results.finding import RecordFinder
 from confscreen.ingest.results.groups import group_labels
-from confscreen.ingest.results.loading import each_file, load_results, own_trials
+from confscreen.ingest.results.loading import each_file, labelled_or_not, load_results, own_trials
+from confscreen.ingest.review_sheets import read_sheets
 from confscreen.policy.deciding import Policy
 from confscreen.policy.file_format import EDITED, PolicyFile, SavedSignal
 from confscreen.policy.from_study import fit_mark
@@ -62,7 +64,7 @@ class Checked:
     learnt: int  # rows left out, because they made the policy
 
 
-def check_policy(policy: Policy, files: Sequence[Import]) -> Checked:
+def check_policy(policy: Policy, files: Sequence[Import], reviewed: Sequence[str] = ()) -> Checked:
     saved = policy.saved
     if policy.threshold is None:
         why = EDITED if saved.promise == EDITED else policy.other_risks
@@ -70,8 +72,14 @@ def check_policy(policy: Policy, files: Sequence[Import]) -> Checked:
     tables, answers, learnt = [], [], 0
     contents: dict[tuple[object, ...], Import] = {}
     for options, (trials, values) in zip(
-        files, each_file(files, partial(_labelled_trials, policy)), strict=True
+        files, each_file(files, partial(trials_and_values, policy)), strict=True
     ):
+        if reviewed:
+            trials = _as_reviewed(trials, policy.answers(values), reviewed, several=len(files) > 1)
+        if np.isnan(trials.numbers("correct")).all():
+            raise UserError(
+                f"{options.path} has no labels. Fill in a column `correct`, or give gold answers."
+            )
         content = (values.tobytes(), trials.numbers("correct").tobytes(), *question_keys(trials))
         if contents.setdefault(content, options) is not options:
             raise UserError(
@@ -81,12 +89,12 @@ def check_policy(policy: Policy, files: Sequence[Import]) -> Checked:
         learnt += int(np.count_nonzero(~new))
         answers.append(policy.answers(values)[new])
         tables.append(_for_pooling(trials, options.path).filter(new))
-    cell = replace(trials.cell, labelled_at_random=files[0].unlabelled == "random")
+    cell = replace(trials.cell, labelled_at_random=files[0].unlabelled == "random" or bool(reviewed))
     rows = rows_of(Trials(cell, pa.concat_tables(tables)), np.where(np.concatenate(answers), 1, np.nan))
     return Checked(recheck(rows, 1, risk=policy.risk, delta=policy.delta), cell.model, cell.condition, learnt)
 
 
-def _labelled_trials(policy: Policy, options: Import) -> tuple[Trials, Floats]:
+def trials_and_values(policy: Policy, options: Import) -> tuple[Trials, Floats]:
     """With the values of the policy's signal, which are NaN where there is no answer to give."""
     saved, source = policy.saved, open_source(options.path)
     own = own_trials(source)
@@ -96,12 +104,25 @@ def _labelled_trials(policy: Policy, options: Import) -> tuple[Trials, Floats]:
         ours = _in_group(saved, trials, source)
         trials, values = Trials(trials.cell, trials.table.filter(ours)), values[ours]
     else:
-        trials, values = _from_results_file(policy, options, source)
+        inputs = (saved.signal, *(saved.fit.inputs if saved.fit else ()))
+        options = options.but(missing=tuple({*options.missing, *(v for own in inputs for v in own.missing)}))
+        trials, values = labelled_or_not(partial(_from_results_file, policy, source=source), options)
         if saved.prompting:
             values = np.where(_withheld(saved.form, trials), np.nan, values)
-    if np.isnan(trials.numbers("correct")).all():
-        raise UserError(f"{source.name} has no labels. Fill in a column `correct`, or give gold answers.")
     return trials, values
+
+
+def _as_reviewed(trials: Trials, answered: Bools, paths: Sequence[str], *, several: bool) -> Trials:
+    if several:
+        raise UserError("A sheet is drawn from one file. Give that one alone with --reviewed.")
+    sheets = read_sheets(paths)
+    for sheet in sheets:
+        among, drawn_from = sheet.ticket.among, int(answered[: sheet.ticket.pool].sum())
+        if among == "surest" or (among == "answered" and sheet.ticket.eligible != drawn_from):
+            raise UserError(
+                f"{sheet.name} is no sample of this policy's answers. Draw one with `review --policy`."
+            )
+    return labelled_by(trials, sheets)
 
 
 def _for_pooling(trials: Trials, path: str) -> pa.Table:

@@ -14,7 +14,7 @@ from confscreen.analysis.fitted_signals import combined_for
 from confscreen.certify.promise import promise_sentence
 from confscreen.core.answer_form import ABSENT
 from confscreen.core.items import Item
-from confscreen.core.units import PERCENT
+from confscreen.core.units import PERCENT, units_named
 from confscreen.errors import UserError
 from confscreen.ingest.answer_forms import read_bare
 from confscreen.ingest.replies.to_trials import Measurement
@@ -267,15 +267,17 @@ def _of_document(names: Sequence[str], decisions: Sequence[Decision]) -> Decisio
 
 def _on_column_scale(signal: SavedSignal, value: Any) -> float:
     """Read as a file's cell is, so that a value off the scale is refused."""
+    units = units_named(signal.file_scale) or signal.units
     try:
-        read = float(read_confidence([value], signal.scale).values[0])
+        confidence = read_confidence([value], units.name, missing=signal.missing)
     except UserError:
         raise UserError(
-            f"{value!r:.60} is no value of {signal.name} ({signal.units.description}). Give one on it."
+            f"{value!r:.60} is no value of {signal.name} ({units.description}). Give one on it."
         ) from None
-    if signal.units == PERCENT and 0 < read < 0.01 and "%" not in str(value):
+    read = float(confidence.values[0])
+    if units == PERCENT and 0 < read < 0.01 and "%" not in str(value):
         raise UserError(
             f"{signal.name} is a percent, and {value!r:.60} looks like a probability. "
             f"Give {1e4 * read:g}, or '{100 * read:g}%' if it really is so low."
         )
-    return read
+    return float(confidence.stated[0]) if signal.file_scale else read

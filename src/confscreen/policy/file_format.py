@@ -35,6 +35,8 @@ class SavedSignal(Section):
     column: str  # in a trials file
     file_column: str | None = None  # in the file that it was imported from
     scale: str
+    missing: tuple[str, ...] = ()  # what stood for no value there
+    file_scale: str | None = None  # that its values were on there, where lower is surer
     lower_is_surer: bool = False
     follow_ups: bool = False
 

@@ -102,6 +102,8 @@ def _saved(signal: Signal) -> SavedSignal:
         column=signal.column,
         file_column=signal.file_column,
         scale=signal.units.name,
+        missing=signal.missing,
+        file_scale=signal.file_scale,
         lower_is_surer=signal.lower_is_surer,
         follow_ups=signal.follow_ups,
     )

@@ -62,6 +62,17 @@ def _read(records: Records, given: Import, file_name: str) -> list[Trials]:
     ]
 
 
+def labelled_or_not(load: Callable[[Import], Loaded], options: Import) -> Loaded:
+    """For a command that needs no labels. Where it is unclear which they are, it takes none."""
+    try:
+        return load(options)
+    except UserError as error:
+        try:
+            return load(options.but(unlabelled="all"))
+        except UserError:
+            raise error from None
+
+
 def own_trials(source: Source) -> Trials | None:
     if source.path and source.data.startswith(b"PAR1"):
         with suppress(pa.ArrowException, OSError):  # the table reader says what is wrong with it

@@ -21,6 +21,7 @@ class Identity:
 
     ids: list[str]  # all different
     clusters: list[str] | None  # the id of each item's first row; None if no item repeats
+    copies: list[int] | None = None  # where only first rows are kept, how many rows each stands for
 
 
 def group_items(table: Table, roles: Roles) -> list[tuple[Group, Identity]]:
@@ -33,8 +34,13 @@ def group_items(table: Table, roles: Roles) -> list[tuple[Group, Identity]]:
         if roles.repeats == "first":
             group = Group(group.values, group.rows[is_first])
         own = _made_unique([ids[row] for row in group.rows.tolist()])
+        copies = (
+            np.bincount(first)[is_first].tolist() if roles.repeats == "first" and not is_first.all() else None
+        )
         single = roles.repeats == "first" or is_first.all()
-        identified.append((group, Identity(own, None if single else [own[row] for row in first.tolist()])))
+        identified.append(
+            (group, Identity(own, None if single else [own[row] for row in first.tolist()], copies))
+        )
     return identified
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from confscreen.config.items_and_imports import DEFAULT_GRADING, Roles
 from confscreen.core.cells import NOT_RECORDED, Cell, Origin
-from confscreen.core.trials import PASSAGE, SCHEMA, Trials
+from confscreen.core.trials import COPIES, PASSAGE, SCHEMA, Trials
 from confscreen.errors import UserError
 from confscreen.ingest.gold_columns import Texts, gold_in
 from confscreen.ingest.results.columns.names import DOMAIN_NAMES
@@ -30,7 +30,7 @@ from confscreen.tables.table import Table, listed
 
 def import_trials(records: Records, roles: Roles, groups: Sequence[tuple[Group, Identity]]) -> list[Trials]:
     """One `Trials` for each group of rows and each set of signals."""
-    table, is_judged = records.table, bool(roles.verdict)
+    table, is_judged = records.table, bool(roles.verdict) or roles.unlabelled == "all"
     gold = gold_in(table, roles.gold, graded=not is_judged)
     measured = read_measures(records, roles, [group for group, _ in groups])
     abstained = read_marks(table, *roles.abstained)
@@ -43,6 +43,8 @@ def import_trials(records: Records, roles: Roles, groups: Sequence[tuple[Group, 
         own["item_id"] = pa.array(identity.ids, pa.string())
         if identity.clusters:
             own["cluster"] = pa.array(identity.clusters, pa.string())
+        if identity.copies:
+            own[COPIES] = pa.array(identity.copies, pa.float64())
         answers = read.answers
         if answers and answers.grades is not None:
             marked = zip(abstained[group.rows], answers.grades, strict=True)
@@ -100,6 +102,8 @@ def _shared_columns(
         verdicts = read_right(table, roles)
         abstained = abstained | verdicts.of(Spelling.NOT_ATTEMPTED)
         columns["correct"] = pa.array(verdicts.numbers == 1, mask=np.isnan(verdicts.numbers) | abstained)
+    elif roles.unlabelled == "all":
+        columns["correct"] = pa.nulls(len(table), pa.bool_())
     if abstained.any():
         columns["status"] = pa.array([str(Status.NOT_ATTEMPTED)] * len(table), mask=~abstained)
     return columns
@@ -121,6 +125,8 @@ def _cell(records: Records, roles: Roles, group: Group, sources: list[Measured],
         meanings = ("is wrong",) if roles.wrong else ("right", "wrong", "not attempted")
         meant = listed(map(" ".join, zip(labels, meanings, strict=False)))
         correctness = heading(verdict) + (f" ({meant})" if meant else "")
+    elif roles.unlabelled == "all":
+        correctness = "no column"
     else:
         said = heading(roles.answer or roles.reply or "") or "the likeliest option"
         correctness = (

@@ -223,8 +223,12 @@ def _gain(best: Contender, promise: Abstention) -> str:
     assert best.advice.menu
     error = best.advice.menu.error_without_abstaining
     if isnan(error):  # the people's sample is of the surest rows alone
-        accuracy = best.result.screen.accuracy
-        return f"Without abstaining, about {1 - accuracy:.0%} of its answers are wrong, by {best.result.screen.n:,} other labels."
+        screen = best.result.screen
+        return (
+            f"Without abstaining, {1 - screen.accuracy:.0%} are wrong, by {screen.n:,} other labels."
+            if screen.n
+            else "Not known."
+        )
     text = f"Without abstaining, {error:.1%} of its answers are wrong"
     return f"{text}, which is within the risk already." if error <= promise.risk else f"{text}."
 

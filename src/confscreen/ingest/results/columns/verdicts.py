@@ -1,6 +1,7 @@
 """Which answers are right: by a column of the file's, or by grading one column against another."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,9 @@ DENIAL = re.compile(r"\b(?:incorrect|not correct|wrong|correct\W+(?:no|false|0))
 
 def with_verdict(draft: Draft) -> Draft:
     """The file's own comes first. Answers are graded only where no column may be one."""
+    if draft.roles.unlabelled == "all":
+        said = draft.roles.answer or next(iter(draft.table.matches("answer")), None)
+        return replace(draft, roles=draft.roles.but(correct=None, wrong=None, gold=(), answer=said))
     is_open = "correct" not in draft.fixed
     draft = _with_plain_verdict(draft) if is_open else draft
     grading = _with_either(draft)

@@ -64,7 +64,7 @@ def read_measures(records: Records, roles: Roles, groups: Sequence[Group]) -> li
     measured, taken = [], taken_columns()
     for measure in (measure for measure in measures if measure.column != roles.reply):
         signal, values = _read(records, roles, measure, measures, groups)
-        signal = replace(signal, file_column=measure.column)
+        signal = replace(signal, file_column=measure.column, missing=roles.missing)
         beside_tokens = (
             roles.logprobs
             and signal.column == LOGPROB.column
@@ -101,7 +101,7 @@ def _read(
     confidence = read_confidence(table.values(column), scale, place=place, missing=roles.missing)
     if measure.lower_is_surer:
         signal = Signal(column, column, SCORE, lower_is_surer=True, format="a score on which lower is surer")
-        return signal, confidence.stated
+        return replace(signal, file_scale=None if scale == SCORE.name else scale), confidence.stated
     if scale is None and len(groups) > 1:
         for group in groups:
             check_group_scale(confidence, group.rows, str(group), place)

@@ -1,0 +1,70 @@
+"""Drawing the sheet of rows that people should label, from a results file, a study or a log of decisions."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from confscreen.analysis.choosing.best_signal import rival_sets
+from confscreen.analysis.results import SignalResult
+from confscreen.analysis.review import draw_to_certify, draw_to_check, sheets_of
+from confscreen.api.loading import analyse_all, import_of, load_to_review
+from confscreen.config.settings import Settings
+from confscreen.core.json_and_csv import Row
+from confscreen.errors import UserError
+from confscreen.ingest.results.columns.policy_decisions import VALUE, holds_decisions
+from confscreen.ingest.review_sheets import read_sheets
+from confscreen.policy.checking import trials_and_values
+from confscreen.policy.deciding import Policy
+from confscreen.tables.correctness_and_confidence import read_correctness
+from confscreen.tables.formats import read_table
+from confscreen.tables.table import listed
+
+
+def sheet_of_file(path: str, options: Mapping[str, Any], n: int, settings: Settings) -> list[Row]:
+    if abstains := _abstentions_in(path):
+        (trials, *_) = load_to_review(path, {"confidence": f"{VALUE}=score", "unlabelled": "all"})
+        answered, sheets = ~np.array(abstains), read_sheets(settings.reviewed)
+        if len(answered) != len(trials.table):
+            raise UserError(f"{path} holds the decisions of several models. Name one policy with --policy.")
+        return draw_to_check(trials, trials.cell.signals[0], answered, sheets, n, settings.seed)
+    results = analyse_all(load_to_review(path, options), settings.model_copy(update={"resamples": 100}))
+    return sheet_of_results(results, options.get("model"), n, settings)
+
+
+def sheet_of_policy(
+    policy: Policy, path: str, options: Mapping[str, Any], n: int, settings: Settings
+) -> list[Row]:
+    trials, values = trials_and_values(policy, import_of(path, options))
+    answered, sheets = policy.answers(values), read_sheets(settings.reviewed)
+    return draw_to_check(trials, trials.cell.signals[0], answered, sheets, n, settings.seed)
+
+
+def sheet_of_results(
+    results: Sequence[SignalResult], model: str | None, n: int, settings: Settings
+) -> list[Row]:
+    """For the signal that a model's policy would use. The results must have their thresholds."""
+    bests = [next((r for r in rivals if r.chosen), rivals[0]) for rivals in rival_sets(results)]
+    names = [(best.cell.model, f"{best.cell.model} / {best.cell.condition}") for best in bests]
+    picked = [best for best, own in zip(bests, names, strict=True) if len(bests) == 1 or model in own]
+    if len(picked) != 1:
+        choices = listed(own[len(picked) > 1 or len(dict(names)) < len(names)] for own in names)
+        raise UserError(
+            f"A sheet is for one model and one set of items. Give --model with one of: {choices}."
+        )
+    (best,) = picked
+    if best.chosen and (best.cell.first_labels or not best.screen.n):
+        raise UserError("There are several signals, and no labels to choose by. Name one with --confidence.")
+    alone = len({id(result.all_trials) for result in results}) == 1
+    sheets = sheets_of(best.cell, read_sheets(settings.reviewed), alone=alone)
+    return draw_to_certify(best.all_trials, best.signal, best.choosing, sheets, n, settings)
+
+
+def _abstentions_in(path: str) -> list[bool] | None:
+    """None unless the file is a policy's decisions."""
+    with suppress(UserError):  # the reader of results says what is wrong
+        table = read_table(path).unnested() if path != "-" else None
+        if table and holds_decisions(table) and (column := table.find("abstain")):
+            return list(read_correctness(table.values(column)) != 0)
+    return None

@@ -1,0 +1,145 @@
+"""From rows with no labels, by way of people's sheets, to a policy that is certified and then checked."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from openpyxl import load_workbook
+from scipy.special import expit
+from scipy.stats import binomtest
+from support.studies import STARTER_ITEMS, Study
+
+from confscreen import Policy
+
+
+def traffic(n, seed, start=0):
+    rng = np.random.default_rng(seed)
+    known = rng.normal(size=n)
+    frame = pd.DataFrame({"id": np.arange(n) + start, "confidence": expit(known).round(4)})
+    frame["question"], frame["answer"] = [f"Which is {n}?" for n in frame.id], "=1+1"
+    return frame, pd.Series(rng.random(n) < expit(1 + 2 * known), frame.id)
+
+
+@pytest.fixture
+def desk(tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+
+    class Desk:
+        frame, truth = traffic(3_000, 0)
+        frame.to_csv("rows.csv", index=False)
+
+        def draw(self, name, n, *options, file="rows.csv", fill=True):
+            done = command("review", file, "--n", n, "--out", name, *options)
+            assert done.returncode == 0, done.stderr
+            sheet = pd.read_csv(name)
+            if fill:
+                (sheet := sheet.assign(correct=self.truth[sheet.id].to_numpy())).to_csv(name, index=False)
+            return sheet
+
+        def screen(self, *sheets):
+            done = command(
+                "screen", "rows.csv", *(f"--reviewed={s}" for s in sheets), "--format=json", "--resamples=100"
+            )
+            return done.stderr or json.loads(done.stdout)[0]
+
+    return Desk()
+
+
+def test_aimed_labels_certify_a_policy_and_a_sample_of_its_answers_checks_it(desk, command):
+    first = desk.draw("1.csv", 40)
+    assert "confidence" not in first and desk.screen("1.csv")["abstention_threshold"] is None
+    second = desk.draw("2.csv", 300, "--reviewed=1.csv")
+    sure = desk.frame.set_index("id").confidence
+    assert not set(first.id) & set(second.id) and sure[second.id].min() > sure.quantile(0.2)
+    assert (
+        command(
+            "screen", "rows.csv", "--reviewed=1.csv", "--reviewed=2.csv", "--out=out", "--resamples=100"
+        ).returncode
+        == 0
+    )
+    policy, summary = Policy.load("out/policies/rows.json"), pd.read_csv("out/summary.csv")
+    assert summary.n[0] == 40  # aimed rows are no sample of all
+    assert policy.promise.endswith("by people's labels")
+    assert policy.coverage == pytest.approx((sure >= policy.threshold).mean()) and policy.coverage > 0.3
+    kept = second.correct[sure[second.id].to_numpy() >= policy.threshold]
+    assert binomtest(int((~kept).sum()), len(kept), 0.1, alternative="less").pvalue < 0.04
+    (rule,) = json.loads(Path("out/abstention.json").read_text())
+    assert rule["error"] == pytest.approx(1 - kept.mean())
+
+    new, desk.truth = traffic(3_000, 1, start=5_000)
+    decisions = [policy.decide(value) for value in new.confidence]
+    log = new.drop(columns="confidence").assign(policy_id=policy.saved.identity)
+    log.assign(
+        **{name: [getattr(d, name) for d in decisions] for name in ("value", "abstain", "p_correct")}
+    ).to_csv("log.csv", index=False)
+    new.to_csv("new.csv", index=False)
+    for file, options in (("log.csv", ()), ("new.csv", ("--policy=out/policies/rows.json",))):
+        sheet = desk.draw(f"check-{file}", 300, *options, file=file)
+        assert (new.set_index("id").confidence[sheet.id] >= policy.threshold).all()
+        checked = command(
+            "check", "out/policies/rows.json", file, f"--reviewed=check-{file}", "--format=json"
+        )
+        assert [json.loads(checked.stdout)[key] for key in ("answered", "wrong")] == [
+            300,
+            (~sheet.correct).sum(),
+        ]
+    assert (
+        "no sample of this policy"
+        in command("check", "out/policies/rows.json", "rows.csv", "--reviewed=2.csv").stderr
+    )
+
+
+def test_a_half_filled_sheet_counts_from_the_top_and_a_row_passed_over_is_wrong(desk):
+    desk.draw("1.csv", 40)
+    sheet = desk.draw("2.csv", 600, "--reviewed=1.csv").astype({"correct": object})
+
+    def certified(edited):
+        edited.to_csv("2.csv", index=False)
+        found = desk.screen("1.csv", "2.csv")
+        return found if isinstance(found, str) else found["abstention_threshold"]
+
+    whole, half = certified(sheet), certified(sheet[:300])
+    assert certified(sheet.assign(correct=sheet.correct.mask(sheet.index >= 300)).sort_values("id")) == half
+    assert certified(sheet.assign(correct=sheet.correct.mask(sheet.correct.eq(False)))) == whole
+    assert "would bias the promise" in certified(sheet[sheet.correct.eq(True)])
+
+
+def test_other_labels_aim_and_peoples_alone_certify(desk, command):
+    lenient = desk.truth | (np.random.default_rng(1).random(3_000) < 0.6)
+    desk.frame.assign(correct=lenient.to_numpy()).to_csv("rows.csv", index=False)
+    sheet = desk.draw("1.csv", 500)
+    by_people, by_machine = desk.screen("1.csv"), desk.screen()
+    assert by_people["n"] == 3_000 and by_people["abstention_threshold"] > by_machine["abstention_threshold"]
+    kept = sheet[desk.frame.confidence[sheet.id].to_numpy() >= by_people["abstention_threshold"]]
+    printed = " ".join(command("screen", "rows.csv", "--reviewed=1.csv", "--resamples=100").stdout.split())
+    assert f"disagree on {np.mean(kept.correct.to_numpy() != lenient[kept.id]):.1%}" in printed
+
+
+def test_a_sheet_holds_text_is_never_replaced_and_fits_only_its_own_rows(desk, command):
+    assert command("review", "rows.csv", "--n=50", "--out=1.xlsx").returncode == 0
+    book = load_workbook("1.xlsx")
+    assert (book.active["C2"].value, book.active["C2"].data_type) == ("=1+1", "s")
+    for row in range(2, 52):
+        book.active[f"D{row}"] = "Yes" if desk.truth[int(book.active[f"A{row}"].value)] else "no"
+    book.save("1.xlsx")
+    assert desk.screen("1.xlsx")["n"] == 50
+    assert "may hold labels" in command("review", "rows.csv", "--out=1.xlsx").stderr
+    assert desk.draw("2.csv", 99, "--reviewed=1.xlsx").answer[0] == "'=1+1"
+    assert "both round 2" in desk.screen("1.xlsx", "2.csv", "2.csv")
+    desk.frame.assign(confidence=1 - desk.frame.confidence).to_csv("rows.csv", index=False)
+    assert "has changed since" in desk.screen("1.xlsx", "2.csv")
+
+
+@pytest.mark.slow
+def test_a_study_is_certified_by_its_sheets(tmp_path, served_model, command):
+    study = Study(tmp_path, STARTER_ITEMS, served_model, risk=0.2)
+    study.run()
+    assert command("review", tmp_path, "--n=150", "--out", tmp_path / "1.csv").returncode == 0
+    sheet = pd.read_csv(tmp_path / "1.csv")
+    sheet.assign(correct=sheet.answer != "Xanadu").to_csv(tmp_path / "1.csv", index=False)
+    study.config["reviewed"] = "1.csv"
+    assert "by people's labels" in study.run()
+    sheet.assign(correct=False).to_csv(tmp_path / "1.csv", index=False)
+    assert "cannot yet promise" in study.run()
