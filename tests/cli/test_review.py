@@ -12,6 +12,12 @@ from scipy.stats import binomtest
 from support.studies import STARTER_ITEMS, Study
 
 from confscreen import Policy
+from confscreen.analysis.review import review_of
+from confscreen.api.loading import load_to_review
+from confscreen.certify.rows import Rows
+from confscreen.certify.thresholds import certify
+from confscreen.core.trials import AS_READ, Trials
+from confscreen.ingest.review_sheets import read_sheets
 
 
 def traffic(n, seed, start=0):
@@ -130,6 +136,61 @@ def test_a_sheet_holds_text_is_never_replaced_and_fits_only_its_own_rows(desk, c
     assert "both round 2" in desk.screen("1.xlsx", "2.csv", "2.csv")
     desk.frame.assign(confidence=1 - desk.frame.confidence).to_csv("rows.csv", index=False)
     assert "has changed since" in desk.screen("1.xlsx", "2.csv")
+
+
+def test_a_sheet_never_shows_the_gold_answer_for_the_models(desk, command):
+    rows = desk.frame[:200].assign(answer="Oslo", flag=desk.truth[:200])
+    rows.assign(response="Answer: Lima").to_csv("replies.csv", index=False)
+    assert set(desk.draw("1.csv", 40, file="replies.csv").answer) == {"Lima"}
+    rows.assign(guess=np.where(rows.flag, "Oslo", "Lima")).to_csv("guesses.csv", index=False)
+    assert "Name it with --answer" in command("review", "guesses.csv", "--out=2.csv").stderr
+
+
+def test_a_spreadsheet_may_rewrite_ids_but_not_sort_them_apart_from_their_tickets(desk):
+    desk.frame.assign(id=desk.frame.id.map("{:05}".format), model="1.10").to_csv("rows.csv", index=False)
+    sheet = desk.draw("1.csv", 60)  # pandas, too, saves 00007 as 7
+    found = desk.screen("1.csv")
+    assert (found["n"], found["accuracy"]) == (60, pytest.approx(sheet.correct.mean()))
+    sheet.sort_values("id").assign(ticket=sheet.ticket.to_numpy()).to_csv("1.csv", index=False)
+    assert "another row's ticket" in desk.screen("1.csv")
+
+
+def test_sheets_certify_only_as_the_series_that_was_drawn(desk):
+    desk.draw("1.csv", 40)
+    desk.draw("2.csv", 60, "--reviewed=1.csv")
+    desk.draw("wide.csv", 60, "--reviewed=1.csv", "--risk=0.4")
+    desk.draw("3.csv", 300, "--reviewed=1.csv", "--reviewed=2.csv")
+    assert "not drawn after" in desk.screen("1.csv", "wide.csv", "3.csv")
+    assert "round is missing" in desk.screen("1.csv", "3.csv")
+
+
+def test_added_rows_need_their_share_of_the_labels(desk, command):
+    desk.draw("1.csv", 40)
+    desk.draw("2.csv", 400, "--reviewed=1.csv")
+    added, truth = traffic(600, 1, start=5_000)
+    pd.concat([desk.frame, added]).to_csv("rows.csv", index=False)
+    desk.truth, sheets = pd.concat([desk.truth, truth]), ("--reviewed=1.csv", "--reviewed=2.csv")
+    assert desk.screen("1.csv", "2.csv")["abstention_threshold"] is None
+    assert "Rows were added" in command("screen", "rows.csv", *sheets, "--resamples=100").stdout
+    assert 55 < (desk.draw("3.csv", 130, *sheets).id >= 5_000).sum() < 130
+    assert desk.screen("1.csv", "2.csv", "3.csv")["abstention_threshold"]
+
+
+def test_a_label_for_a_corrected_answer_does_not_count_for_the_answer_as_read(desk):
+    desk.draw("1.csv", 40).assign(correct=True).to_csv("1.csv", index=False)
+    (trials,) = load_to_review("rows.csv", {})
+    as_read = np.where(np.arange(3_000) % 2, np.nan, 0)
+    trials = Trials(trials.cell, trials.table.append_column(AS_READ + "correct", [as_read]))
+    review = review_of(trials, None, read_sheets(["1.csv"]))
+    assert (review.labels == np.arange(3_000) % 2)[review.sampled].all()
+
+
+def test_a_threshold_as_printed_answers_no_row_below_those_that_were_sampled():
+    sureness = 0.9999 + np.arange(200) / 4e6
+    asked = certify(
+        Rows(sureness, np.ones(200), sampled=sureness >= sureness[100], floor=sureness[100])
+    ).asked
+    assert (sureness >= float(asked.label)).sum() == 100
 
 
 @pytest.mark.slow

@@ -11,9 +11,9 @@ from confscreen.analysis.choosing.best_signal import chosen_rows, rival_sets, sy
 from confscreen.analysis.look_record import STUDY_RECORD, Fit, Look, LookRecord
 from confscreen.analysis.observations import wording_of
 from confscreen.analysis.results import SignalResult, load_cells, signal_key
-from confscreen.analysis.review import review_of, sheets_of
+from confscreen.analysis.review import review_to_certify, sheets_of
 from confscreen.analysis.weak_groups import least_sureness
-from confscreen.certify.promise import PEOPLE, Menu, differing_sentence
+from confscreen.certify.promise import PEOPLE, Menu, differing_sentence, owed_sentence
 from confscreen.certify.split import KEY_LENGTH
 from confscreen.certify.thresholds import certify, is_a_look
 from confscreen.config.settings import Settings
@@ -43,19 +43,23 @@ def with_thresholds(
     def name_of(cell: Cell) -> str:
         return ", ".join([set_of(cell), *cell.group.values()])
 
-    results = _with_reviews(results, settings)
-    looks = _looks(results, settings, record, name_of) if record else {}
     sets = rival_sets(results)
     rivals_of = {id(result.all_trials): rivals for rivals in sets for result in rivals}
     picks = (chosen_rows(rivals, settings) for rivals in sets if len(rivals) > 1)
     chosen = {signal_key(best): rows for best, rows in picks}
 
-    def certified(result: SignalResult) -> SignalResult:
-        trials, signal = result.all_trials, result.signal
+    def with_choosing(result: SignalResult) -> SignalResult:
         choosing: Bools | None = chosen.get(signal_key(result)) if chosen else None
         result = replace(result, chosen=choosing is not None)
-        if choosing is None and signal.held_out:
-            choosing = trials.numbers(CHOOSING) == 1
+        if choosing is None and result.signal.held_out:
+            choosing = result.all_trials.numbers(CHOOSING) == 1
+        return replace(result, choosing=choosing)
+
+    results = _with_reviews(list(map(with_choosing, results)), settings)
+    looks = _looks(results, settings, record, name_of) if record else {}
+
+    def certified(result: SignalResult) -> SignalResult:
+        trials, signal, choosing = result.all_trials, result.signal, result.choosing
         if result.review and choosing is None and len(rivals_of.get(id(trials), ())) > 1:
             raise UserError(
                 f"The sheets were drawn for {system_name(result)}, which is no longer the best signal. "
@@ -74,9 +78,12 @@ def with_thresholds(
             stopped=stopped,
             wording=wording_of(signal),
         )
-        if result.review:
+        if result.review and result.review.owed:
+            reason = owed_sentence(result.review.owed)
+            menu = replace(menu, asked=replace(menu.asked, reason=reason), reason=reason, more_items=None)
+        elif result.review:
             menu = _with_differences(menu, result)
-        return replace(result, menu=menu if menu.offers or not stopped else None, choosing=choosing)
+        return replace(result, menu=menu if menu.offers or not stopped else None)
 
     return list(map(certified, results))
 
@@ -88,7 +95,9 @@ def _with_reviews(results: Sequence[SignalResult], settings: Settings) -> list[S
         own = [s for s in sheets_of(result.cell, sheets, alone=alone) if s.system[2] == result.signal.name]
         own = [sheet for sheet in own if sheet.ticket.among != "answered"]
         used |= {sheet.name for sheet in own}
-        review = review_of(result.all_trials, result.rows.sureness, own) if own else None
+        review = (
+            review_to_certify(result.all_trials, result.rows.sureness, result.choosing, own) if own else None
+        )
         reviewed.append(replace(result, review=review) if own else result)
     for sheet in (sheet for sheet in sheets if sheet.name not in used):
         if sheet.ticket.among == "answered":

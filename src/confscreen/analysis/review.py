@@ -5,6 +5,7 @@ Every sheet is an even, random sample of some rows. Labels that aim a later shee
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +20,7 @@ from confscreen.core.items import wording_hash
 from confscreen.core.json_and_csv import Row
 from confscreen.core.trials import AS_READ, FIELD, Trials
 from confscreen.errors import UserError
-from confscreen.ingest.review_sheets import Sheet, Ticket
+from confscreen.ingest.review_sheets import Among, Sheet, Ticket
 from confscreen.stats.counts import Bools, Floats, Ints
 
 PILOT = 40  # rows of a first sheet, which aim the later ones
@@ -37,9 +38,10 @@ class Review:
     floor: float
     start: float | None
     is_pilot: bool  # too few to be tested, which would use up the first look
+    owed: int = 0  # rows that need a label before the sheets are a sample of rows that were added since
 
     def applied_to(self, rows: Rows) -> Rows:
-        sampled = self.sampled & (not self.is_pilot)
+        sampled = self.sampled & (not (self.is_pilot or self.owed))
         return replace(rows, correct=self.labels, sampled=sampled, floor=self.floor, start=self.start)
 
 
@@ -50,6 +52,7 @@ def sheets_of(cell: Cell, sheets: Sequence[Sheet], *, alone: bool) -> list[Sheet
 
 def review_of(trials: Trials, sureness: Floats | None, sheets: Sequence[Sheet]) -> Review:
     """`sureness` is that of the signal which they were drawn by, where that is to be checked."""
+    _check_one_series(sheets)
     labels, sampled = np.full(len(trials.table), np.nan), np.zeros(len(trials.table), dtype=bool)
     aimed = next((sheet.ticket for sheet in sheets if sheet.ticket.among == "surest"), None)
     for sheet in sheets:
@@ -58,9 +61,39 @@ def review_of(trials: Trials, sureness: Floats | None, sheets: Sequence[Sheet]) 
         sampled[
             rows[PILOT:] if aimed and sheet.ticket.round == 1 and sheet.ticket.among == "all" else rows
         ] = True
+    # A sheet shows an answer as an override corrected it, and a policy has no overrides.
+    if AS_READ + "correct" in trials.table.column_names:
+        labels[(trials.numbers(AS_READ + "correct") == 0) & (labels == 1)] = 0
     floor = -np.inf if aimed is None or aimed.floor is None else aimed.floor
     is_pilot = aimed is None and sampled.sum() <= PILOT and sheets[0].ticket.among == "all"
     return Review(labels, sampled, floor, aimed.start if aimed else None, bool(is_pilot))
+
+
+def review_to_certify(
+    trials: Trials, sureness: Floats, choosing: Bools | None, sheets: Sequence[Sheet]
+) -> Review:
+    """Rows are drawn in one random order. Where rows were added, the sample must have no gap in it."""
+    review = review_of(trials, sureness, sheets)
+    if all(sheet.ticket.pool >= len(sureness) for sheet in sheets):
+        return review
+    order, reached = _priorities(trials, sheets[0].ticket.seed), np.zeros(len(sureness), dtype=bool)
+    reached[np.concatenate([_rows_of(sheet, trials, sureness) for sheet in sheets])] = True
+    eligible = (sureness >= review.floor) & (order > order[reached & ~review.sampled].max(initial=0))
+    eligible &= True if choosing is None else ~choosing
+    owed = eligible & ~reached & (order < order[review.sampled & eligible].max(initial=0))
+    return replace(review, sampled=review.sampled & eligible, owed=int(owed.sum()))
+
+
+def _check_one_series(sheets: Sequence[Sheet]) -> None:
+    """A choice among sheets, or sheets with different aims, would be no even sample."""
+    if [sheet.ticket.round for sheet in sheets] != list(range(1, len(sheets) + 1)):
+        raise UserError("A round is missing. Give every earlier sheet with --reviewed.")
+    for earlier, later in pairwise(sheets):
+        was, now = earlier.ticket, later.ticket
+        if was.seed != now.seed or (was.among != "all" and (was.floor, was.start) != (now.floor, now.start)):
+            raise UserError(
+                f"{later.name} was not drawn after {earlier.name}. Give the sheets that it was drawn after."
+            )
 
 
 def with_first_labels(trials: Trials, sheets: Sequence[Sheet]) -> Trials:
@@ -91,7 +124,8 @@ def draw_to_certify(
     settings: Settings,
 ) -> list[Row]:
     """`choosing` marks the rows that fitted or chose the signal."""
-    sureness, order = deployed_rows(trials, signal).sureness, _priorities(trials, settings.seed)
+    ticket = _next_ticket(trials, signal, "all", sheets, settings.seed)
+    sureness, order = deployed_rows(trials, signal).sureness, _priorities(trials, ticket.seed)
     other_labels = np.full(len(order), np.nan) if trials.cell.first_labels else deployed_labels(trials)
     answerable = ~np.isnan(sureness)
     aiming = (order >= 1 - AIMING_SHARE if choosing is None else choosing) & answerable
@@ -100,7 +134,6 @@ def draw_to_certify(
     ]
     by_others = len(graded) >= PILOT
     pool = answerable & ~aiming if by_others or choosing is not None else answerable
-    ticket = Ticket(len(sheets) + 1, 0, "all", len(order), 0)
 
     def aimed(rows: Ints, labels: Floats) -> Ticket:
         level = risk_levels(settings.risk, settings.delta, 1)[settings.risk]
@@ -121,42 +154,40 @@ def draw_to_certify(
         ticket = aimed(pilot, review_of(trials, sureness, sheets).labels)
     if ticket.floor is not None:
         pool &= sureness >= ticket.floor
-    return _sheet(trials, signal, sureness, pool, sheets, n, ticket, settings.seed)
+    return _sheet(trials, sureness, pool, sheets, n, ticket)
 
 
 def draw_to_check(
     trials: Trials, signal: Signal, answered: Bools, sheets: Sequence[Sheet], n: int, seed: int
 ) -> list[Row]:
-    ticket = Ticket(len(sheets) + 1, 0, "answered", len(answered), 0)
-    return _sheet(trials, signal, None, answered, sheets, n, ticket, seed)
+    return _sheet(trials, None, answered, sheets, n, _next_ticket(trials, signal, "answered", sheets, seed))
+
+
+def _next_ticket(trials: Trials, signal: Signal, among: Among, sheets: Sequence[Sheet], seed: int) -> Ticket:
+    """All rounds keep to the first one's order."""
+    _check_one_series(sheets)
+    ticket = Ticket(
+        len(sheets) + 1, among, len(trials.table), 0, seed=sheets[0].ticket.seed if sheets else seed
+    )
+    return replace(ticket, model=trials.cell.model, condition=trials.cell.condition, signal=signal.name)
 
 
 def _sheet(
-    trials: Trials,
-    signal: Signal,
-    sureness: Floats | None,
-    pool: Bools,
-    sheets: Sequence[Sheet],
-    n: int,
-    ticket: Ticket,
-    seed: int,
+    trials: Trials, sureness: Floats | None, pool: Bools, sheets: Sequence[Sheet], n: int, ticket: Ticket
 ) -> list[Row]:
-    if [sheet.ticket.round for sheet in sheets] != list(range(1, ticket.round)):
-        raise UserError("A round is missing. Give every earlier sheet with --reviewed.")
     taken = {name for sheet in sheets for name in sheet.ids}
     left = np.flatnonzero(pool & [name not in taken for name in trials.table["item_id"].to_pylist()])
-    rows = left[np.argsort(_priorities(trials, seed)[left])][:n]
+    rows = left[np.argsort(_priorities(trials, ticket.seed)[left])][:n]
     if not rows.size:
         raise UserError("Every row that is worth labelling is on a sheet already. Add rows to the file.")
-    ticket, cell = replace(ticket, rows=len(rows), eligible=int(pool.sum())), trials.cell
+    ticket = replace(ticket, eligible=int(pool.sum()))
     marks = _marks(trials, sureness if ticket.among == "surest" else None, rows)
     shown = trials.table.take(rows).to_pylist()
     return [
         {"id": own["item_id"], "question": own["question"]}
         | ({"field": own[FIELD]} if own[FIELD] else {})
         | {"answer": own["answer"] or _answer_in(own["reply"]), "correct": None}
-        | {"model": cell.model, "condition": cell.condition, "signal": signal.name}
-        | {"ticket": str(replace(ticket, row=place, mark=mark))}
+        | {"ticket": str(replace(ticket, id=own["item_id"], row=place, mark=mark))}
         for place, (own, mark) in enumerate(zip(shown, marks, strict=True), 1)
     ]
 
@@ -172,9 +203,9 @@ def _rows_of(sheet: Sheet, trials: Trials, sureness: Floats | None) -> Ints:
     places = {name: row for row, name in enumerate(trials.table["item_id"].to_pylist())}
     remedy = "Give the file that the sheet was drawn from, with the same options."
     for drawn in sheet.reviewed:
-        if drawn.item_id not in places:
-            raise UserError(f"{drawn.where}: the results have no row '{drawn.item_id}'. {remedy}")
-    rows = np.array([places[drawn.item_id] for drawn in sheet.reviewed], dtype=np.int64)
+        if drawn.ticket.id not in places:
+            raise UserError(f"{drawn.where}: the results have no row '{drawn.ticket.id}'. {remedy}")
+    rows = np.array([places[drawn.ticket.id] for drawn in sheet.reviewed], dtype=np.int64)
     marks = _marks(trials, sureness if sheet.ticket.among == "surest" else None, rows)
     for drawn, mark in zip(sheet.reviewed, marks, strict=True):
         if drawn.ticket.mark != mark:

@@ -44,6 +44,13 @@ def differing_sentence(share: float) -> str:
     return f"People and the other labels disagree on {share:.1%} of the reviewed answers that it gives."
 
 
+def owed_sentence(owed: int) -> str:
+    return (
+        f"Rows were added since a sheet was drawn, so nothing is certified until {owed:,} more have a label. "
+        "Fill every sheet to its end, and draw the rest with `review`."
+    )
+
+
 def look_sentence(basis: Basis) -> str:
     """Empty at a first look."""
     return (

@@ -83,7 +83,7 @@ def certify(
         best = next((c for c in kept if not _vetoed(rows.at(seen.threshold[c[0]]), rung)), None)
         if best and (rung == risk or best[0] > widest):
             widest = best[0]
-            offers[rung] = _offer(replace(blank, risk=rung), held_out, *best, every.threshold, wording)
+            offers[rung] = _offer(replace(blank, risk=rung), held_out, *best, rows.sureness, wording)
     asked, more = offers.get(risk), None
     if asked is None:
         level = risk_levels(risk, delta, basis.look + 1 if tests else 1)[risk]

@@ -85,6 +85,7 @@ def add_reading_options(command: argparse.ArgumentParser) -> None:
         default=[],
         help="a column for each option's probability, or one column of lists",
     )
+    add("--numbered-from", type=int, choices=(0, 1), help="the number of the first of those options")
     add("--logprobs", metavar="COL", help="lists of token log-probabilities, or stored completions")
     add("--tokens", metavar="COL", help="lists of those tokens' texts")
     add("--apart", action="store_true", help="screen each column of --confidence as a cell of its own")

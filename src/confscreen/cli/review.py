@@ -10,6 +10,7 @@ from confscreen.analysis.results import load_cells
 from confscreen.analysis.review import PILOT
 from confscreen.api.loading import settings_of
 from confscreen.api.review import sheet_of_file, sheet_of_policy, sheet_of_results
+from confscreen.config.items_and_imports import NONE
 from confscreen.config.study import read_config_file, validate_config
 from confscreen.core.json_and_csv import Row
 from confscreen.errors import UserError, one_line
@@ -37,6 +38,11 @@ def execute(options: Namespace) -> int:
         rows = sheet_of_policy(policy, options.file, vars(options), options.n, settings)
     else:
         rows = sheet_of_file(options.file, vars(options), options.n, settings)
+    if options.answer != NONE and not any(row["answer"] for row in rows):
+        raise UserError(
+            f"No column of {options.file} plainly holds the model's answers, which people are to label. "
+            "Name it with --answer or --reply, or give --answer none if they will look the rows up."
+        )
     write_sheet(rows, options.out)
     ticket = read_ticket(rows[0]["ticket"], str(options.out))
     sheets = " ".join(f"--reviewed {shlex.quote(str(path))}" for path in (*options.reviewed, options.out))

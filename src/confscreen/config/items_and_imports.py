@@ -163,6 +163,8 @@ class Roles(Section):
     """One or more columns in which lower is surer."""
     probabilities: Texts = ()
     """A column of probabilities for each option, or one column of lists."""
+    numbered_from: Literal[0, 1] | None = None
+    """The first option's number, where answers name the options of `probabilities` by number."""
     logprobs: str | None = None
     """The column of lists of token log-probabilities, or of stored completions."""
     tokens: str | None = None

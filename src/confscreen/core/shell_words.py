@@ -20,7 +20,7 @@ def option_words(options: Mapping[str, Any]) -> list[str]:
             ",".join(given) if name == "classes" and isinstance(given, tuple) else given,
         )
         for value in given if isinstance(given, list | tuple) else [given]:
-            text = one_line(CONTROLS.sub(" ", "false" if value is False else value))
+            text = one_line(CONTROLS.sub(" ", "false" if value is False else str(value)))
             goes_on = name == "probabilities" and len(words) > start and not words[-1].startswith("-")
             words += [f"{flag}={text}"] if text.startswith("-") else [text] if goes_on else [flag, text]
     return words

@@ -10,7 +10,7 @@ from typing import Any
 
 from confscreen.core.answer_form import UNANSWERABLE
 from confscreen.core.items import Item
-from confscreen.errors import UserError
+from confscreen.errors import UnclearError, UserError
 from confscreen.tables.table import Table, as_text, name_key
 
 Texts = tuple[str, ...]
@@ -146,9 +146,10 @@ def right_options(table: Table, gold: list[Texts], options: list[Texts]) -> list
 
 
 def option_places(
-    table: Table, column: str, texts: Sequence[str | None], options: Sequence[Texts]
-) -> list[int | None]:
-    """The option that each text names, by the one way of naming them that fits the most rows."""
+    table: Table, column: str, options: Sequence[Texts], start: int | None
+) -> tuple[list[int | None], int | None]:
+    """The option that each cell names, by the way that fits the most rows. If by number, also the first's."""
+    texts = table.texts(column)
 
     def places(reading: OptionReading) -> list[int | None]:
         found = (
@@ -156,12 +157,13 @@ def option_places(
         )
         return [place if place in range(len(own)) else None for place, own in found]
 
-    readings = [places(reading) for reading in (_by_text, _by_letter, _from_zero, _from_one)]
-    counts = [len(own) - own.count(None) for own in readings]
-    if max(counts[:2]) < counts[2] == counts[3]:
-        raise UserError(
-            f"{table.name}: {column} may count the options from 0 or from 1. Give their letters or texts."
-        )
+    by_name = [(places(reading), None) for reading in (_by_text, _by_letter)]
+    by_number = [(places(own), n) for n, own in enumerate((_from_zero, _from_one)) if start in (None, n)]
+    readings = [*by_name, *by_number] if start is None else [*by_number, *by_name]
+    counts = [len(own) - own.count(None) for own, _ in readings]
+    if start is None and max(counts[:2]) < counts[2] == counts[3]:
+        doubt = f"{table.name}: {column} may count the options from 0 or from 1."
+        raise UnclearError(doubt, {"numbered_from": 0}, {"numbered_from": 1})
     return readings[counts.index(max(counts))]
 
 

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from math import isnan
 from pathlib import Path
 from typing import Literal
+from urllib.parse import parse_qsl, quote
 
 from pydantic import TypeAdapter
 
@@ -14,29 +15,35 @@ from confscreen.errors import UserError, inert
 from confscreen.tables.correctness_and_confidence import read_correctness
 from confscreen.tables.formats import read_table
 
-NEEDED = ("id", "correct", "model", "condition", "signal", "ticket")
+NEEDED = ("id", "correct", "ticket")
 LONGEST_CELL = 32_767  # in a workbook
+Among = Literal["all", "surest", "answered"]
 
 
 @dataclass(frozen=True)
 class Ticket:
     round: int
-    rows: int  # in its sheet
-    among: Literal["all", "surest", "answered"]
+    among: Among
     pool: int  # the rows that the file had
     eligible: int  # those of them that could be drawn
     floor: float | None = None  # the least sureness among the `surest`
     start: float | None = None  # where their tests are to begin
+    seed: int = 0  # of the random order
+    # These four are here because a spreadsheet rewrites a cell that holds only 007 or 1.10.
+    model: str = ""
+    condition: str = ""
+    signal: str = ""
+    id: str = ""
     row: int = 0  # its place in the random order, from 1
     mark: str = ""  # a hash of the row as it was
 
     def __str__(self) -> str:
-        return " ".join(f"{name}={value}" for name, value in asdict(self).items() if value is not None)
+        parts = {name: str(value) for name, value in asdict(self).items() if value is not None}
+        return " ".join(f"{name}={quote(text)}" for name, text in parts.items())
 
 
 @dataclass(frozen=True)
 class Drawn:
-    item_id: str
     ticket: Ticket
     label: float  # NaN for a row that was passed over
     where: str
@@ -45,10 +52,13 @@ class Drawn:
 @dataclass(frozen=True)
 class Sheet:
     name: str
-    system: tuple[str, str, str]  # the model, condition and signal
     ticket: Ticket  # what all its rows share
     reviewed: list[Drawn]  # up to the last that has a label
     ids: list[str]  # of all its rows
+
+    @property
+    def system(self) -> tuple[str, str, str]:
+        return self.ticket.model, self.ticket.condition, self.ticket.signal
 
 
 def write_sheet(rows: Sequence[Row], path: Path) -> None:
@@ -95,27 +105,39 @@ def _read_sheet(path: str) -> Sheet:
         raise UserError(f"{table.name} has no column {absent[0]}. Give a sheet from `confscreen review`.")
     texts = {name: [unguarded(text or "") for text in table.texts(table.find(name))] for name in NEEDED}
     rows: dict[int, Drawn] = {}
-    for index, (item_id, text) in enumerate(zip(texts["id"], texts["ticket"], strict=True)):
+    for index, text in enumerate(texts["ticket"]):
         where = table.where(index)
-        drawn = Drawn(item_id, read_ticket(text, where), _label(texts["correct"][index], where), where)
+        drawn = Drawn(read_ticket(text, where), _label(texts["correct"][index], where), where)
         if rows.setdefault(drawn.ticket.row, drawn) is not drawn:
             raise UserError(f"{where} repeats the ticket of another row. Keep one of the two.")
-    tickets = {replace(drawn.ticket, row=0, mark="") for drawn in rows.values()}
+    tickets = {replace(drawn.ticket, id="", row=0, mark="") for drawn in rows.values()}
     if len(tickets) != 1:
         raise UserError(f"{table.name} must hold the rows of one round. Keep each sheet in its own file.")
+    ids = [drawn.ticket.id for drawn in rows.values()]
+    known = set(map(_as_rewritten, ids))
+    for drawn, shown in zip(rows.values(), map(_as_rewritten, texts["id"]), strict=True):
+        if shown != _as_rewritten(drawn.ticket.id) and shown in known:
+            raise UserError(f"{drawn.where} has another row's ticket. Undo any sort of only some columns.")
     last = max((row for row, drawn in rows.items() if not isnan(drawn.label)), default=0)
     if lost := [row for row in range(1, last) if row not in rows]:
         raise UserError(
             f"{table.name} lacks the row whose ticket has row={lost[0]}, and leaving rows out would bias the "
             "promise. Put it back, with or without a label."
         )
-    system = texts["model"][0], texts["condition"][0], texts["signal"][0]
-    return Sheet(table.name, system, tickets.pop(), [rows[row] for row in range(1, last + 1)], texts["id"])
+    return Sheet(table.name, tickets.pop(), [rows[row] for row in range(1, last + 1)], ids)
+
+
+def _as_rewritten(name: str) -> str:
+    """The same for 007 and 7."""
+    try:
+        return repr(float(name))
+    except ValueError:
+        return name.casefold()
 
 
 def read_ticket(text: str, where: str) -> Ticket:
     try:
-        return _TICKETS.validate_python(dict(part.split("=", 1) for part in text.split()))
+        return _TICKETS.validate_python(dict(parse_qsl("&".join(text.split()), strict_parsing=True)))
     except ValueError:
         raise UserError(f"{where}: the ticket was changed. Restore it as `review` wrote it.") from None
 

@@ -43,6 +43,8 @@ def output_roles(cell: Cell) -> Roles | None:
         return None
     kept = (*SOURCES[1:], *HELPS, "answer_label", "confidence_label")
     roles = Roles.model_validate({r: v for r, v in origin.options.items() if r in kept and v != NONE})
+    start = origin.scales.get("numbered_from")
+    roles = roles.but(scale=origin.scales.get("scale"), numbered_from=start and int(start))
     if scale := origin.scales.get("reply"):
         roles = roles.but(confidence=(f"{roles.reply}={scale}",))
     if scale := origin.scales.get("probabilities"):

@@ -90,13 +90,13 @@ def _from_object(name: str, document: dict[str, Any], expected: set[str], path: 
     ):
         return _from_records(name, [(1, document)], document)
     longest, best = max(len(f.table) for f in found), max(found, key=lambda f: (f.familiar, len(f.table)))
-    rivals = [f for f in found if 2 * len(f.table) >= longest or _alike(f.table.columns, best.table.columns)]
+    rivals = [f for f in found if 2 * len(f.table) >= longest or _are_siblings(f, best)]
     if best.familiar > 1 and 2 * len(best.table) >= longest:
         rivals = [f for f in rivals if f.familiar]
     usual = [f for f in rivals if f.keys and f.keys[-1].casefold() in RECORD_LISTS]
     if len(usual) == 1 and usual[0].familiar == best.familiar:
         rivals = usual
-    if len(rivals) > 1 and not all(_alike(f.table.columns, best.table.columns) for f in rivals):
+    if len(rivals) > 1 and not all(_are_siblings(f, best) for f in rivals):
         paths = [".".join(filter(None, (path, path_to(f.keys)))) for f in rivals]
         raise UnclearError(
             f"{name} holds several lists of records ({listed(paths)}).", *({"records": p} for p in paths)
@@ -111,6 +111,11 @@ def _from_object(name: str, document: dict[str, Any], expected: set[str], path: 
     return replace(table, context=context, path=path_to(shared) or None)
 
 
+def _are_siblings(one: _Found, other: _Found) -> bool:
+    """The worked examples in a block of settings have the results' fields too, but lie at another depth."""
+    return len(one.keys) == len(other.keys) and _alike(one.table.columns, other.table.columns)
+
+
 def _collections(name: str, node: Any, expected: set[str], keys: tuple[str, ...]) -> Iterator[_Found]:
     try:
         table = _as_table(name, node, expected)
@@ -119,14 +124,17 @@ def _collections(name: str, node: Any, expected: set[str], keys: tuple[str, ...]
         if not keys or max(map(len, lists), default=0) >= FEWEST_IDS:
             raise
         return  # the short lists of a block of settings need make no table
-    if table is not None:
+    is_folders = table and table.key and len(table) < FEWEST_IDS and not table.matches(*expected)
+    inner = []
+    if isinstance(node, dict) and len(keys) < DEEPEST and (table is None or is_folders):
+        inner = [f for key, child in node.items() for f in _collections(name, child, expected, (*keys, key))]
+    if table is None or any(f.familiar and len(f.table) >= FEWEST_IDS for f in inner):
+        yield from inner
+    else:
         fields = {name_key(c.rpartition(".")[2]) for c in table.take([0][: len(table)]).unnested().columns}
         familiar = len(expected & fields)
         if familiar or not keys or not table.key or len(table) >= FEWEST_IDS:
             yield _Found(keys, table, familiar)
-    elif isinstance(node, dict) and len(keys) < DEEPEST:
-        for key, child in node.items():
-            yield from _collections(name, child, expected, (*keys, key))
 
 
 def _as_table(name: str, node: Any, expected: set[str]) -> Table | None:

@@ -71,7 +71,7 @@ def test_different_items_are_not_joined(tmp_path, columns):
     assert trials.table["cluster"].null_count == len(FRAME)
 
 
-@pytest.mark.parametrize("name", ["engine", "run", "prompt"])
+@pytest.mark.parametrize("name", ["provider", "run", "prompt"])
 @pytest.mark.parametrize("kept", [1, 0.9])
 def test_rows_that_differ_by_design_are_asked_about(tmp_path, name, kept):
     frame = FRAME.assign(id=ITEM, **{name: np.where(SAMPLE < 2, "base", "tuned")})

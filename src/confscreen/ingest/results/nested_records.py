@@ -5,7 +5,7 @@ from typing import Any
 
 from confscreen.config.items_and_imports import Roles
 from confscreen.errors import UserError
-from confscreen.ingest.gold_columns import GOLD_NAMES, QUESTION_NAMES
+from confscreen.ingest.gold_columns import ALIAS_NAMES, GOLD_NAMES, OPTION_NAMES, QUESTION_NAMES
 from confscreen.ingest.results.columns import names
 from confscreen.ingest.results.values.stored_replies import holds_completions
 from confscreen.tables.file_bytes import check_rows
@@ -111,11 +111,9 @@ def _zipped(table: Table, parallel: list[str], named: list[str]) -> tuple[list[s
     lengths = [len(cell) if isinstance(cell, list) else None for cell in table.values(parallel[0])]
     # Where each record is one question, a list of gold answers is its aliases.
     one_item = any(not _first_list(table, column) for column in table.matches(*ITEM_NAMES, *QUESTION_NAMES))
-    of_items = [] if one_item else table.matches(*GOLD_NAMES, "answer")
+    whole = table.matches(*sum(names.SINGLE_GOLD_NAMES, ("answer", *ALIAS_NAMES, *OPTION_NAMES)))
     used = []
-    for column in dict.fromkeys(
-        (*parallel, *table.matches(*ITEM_NAMES, *QUESTION_NAMES, *names.TOKEN_NAMES), *of_items)
-    ):
+    for column in dict.fromkeys((*parallel, *(c for c in table.columns if not (one_item and c in whole)))):
         own = [len(cell) if isinstance(cell, list) else None for cell in table.values(column)]
         if own == lengths:
             used.append(column)

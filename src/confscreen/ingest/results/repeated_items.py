@@ -34,9 +34,8 @@ def group_items(table: Table, roles: Roles) -> list[tuple[Group, Identity]]:
         if roles.repeats == "first":
             group = Group(group.values, group.rows[is_first])
         own = _made_unique([ids[row] for row in group.rows.tolist()])
-        copies = (
-            np.bincount(first)[is_first].tolist() if roles.repeats == "first" and not is_first.all() else None
-        )
+        is_thinned = roles.repeats == "first" and not is_first.all()
+        copies = np.unique(first, return_counts=True)[1].tolist() if is_thinned else None
         single = roles.repeats == "first" or is_first.all()
         identified.append(
             (group, Identity(own, None if single else [own[row] for row in first.tolist()], copies))

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from confscreen.config.items_and_imports import NONE, Roles
 from confscreen.core.units import Floats
 from confscreen.errors import UnclearError, UserError
@@ -12,7 +14,8 @@ from confscreen.ingest.results.columns.names import CORRECT_NAMES, JUDGES, OTHER
 from confscreen.ingest.results.groups import group_labels
 from confscreen.ingest.results.records import Records
 from confscreen.ingest.results.values.confidence import split_scale
-from confscreen.ingest.results.values.verdicts import verdict_fault
+from confscreen.ingest.results.values.raw_replies import sampled_grades
+from confscreen.ingest.results.values.verdicts import read_right, verdict_fault
 from confscreen.tables.cell_numbers import Place, read_entries
 from confscreen.tables.json_paths import fields_of, with_field
 from confscreen.tables.table import Table, listed, name_key, name_words
@@ -81,6 +84,13 @@ class Draft:
 
     def numbers(self, column: str, rows: int | None = None) -> Floats:
         return read_entries(self.table.values(column)[:rows], {}, Place(column), self.roles.missing).numbers
+
+    def rightness(self) -> Floats:
+        """1 or 0 by the file's verdict, or else for the rows that the rules sample. NaN for the rest."""
+        if self.roles.verdict:
+            return read_right(self.table, self.roles).numbers
+        grades = sampled_grades(self.table, self.roles)
+        return np.array([grades.get(row) for row in range(len(self.table))], dtype=np.float64)
 
     def fault(self, column: str) -> UnclearError | None:
         return verdict_fault(self.table, self.roles, column)

@@ -64,8 +64,16 @@ def _may_be_the_item(draft: Draft, column: str) -> bool:
     roles, rows, cell = draft.roles, len(draft.table), str(draft.table.first(column))
     is_sentence = cell.count(" ") >= 4 or (len(cell) > 6 and not cell.isascii())
     is_id = name_words(column)[-1:] in (["id"], ["idx"], ["uid"], ["uuid"])
-    if not (is_id or is_sentence) or names.has_word(column, OUTPUT_WORDS):
+    if not (is_id or is_sentence or _counts_evenly(draft, column)) or names.has_word(column, OUTPUT_WORDS):
         return False
     items, distinct = draft.count(roles.model_column, roles.condition, *roles.by, column), draft.count(column)
     is_many = distinct > FEWEST_ITEMS and distinct * items >= rows
     return is_many and items <= 0.75 * rows and draft.count(column, *roles.gold) == distinct
+
+
+def _counts_evenly(draft: Draft, column: str) -> bool:
+    """Under any name, numbers that nearly all occur equally often are no measurements."""
+    if not re.fullmatch(r"\S*\d", str(draft.table.first(column))):
+        return False
+    times = Counter(Counter(draft.table.texts(column)).values())
+    return max(times.values()) >= 0.9 * times.total()

@@ -115,6 +115,11 @@ def is_score(column: str) -> bool:
     return bool(words & marks) and words <= marks | VERDICT_QUALIFIERS
 
 
+def may_name_models(column: str) -> bool:
+    words, kinds = set(name_words(column)), set(_names("model llm lm engine system checkpoint deployment"))
+    return bool(words & kinds) and words <= kinds | set(_names("name id version size used tested path key"))
+
+
 def is_logprob(column: str) -> bool:
     return bool(re.search(r"logp(rob|$)|loglik", name_key(column)))
 

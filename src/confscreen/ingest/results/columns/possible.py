@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from operator import itemgetter
 from typing import Any
 
@@ -86,6 +87,13 @@ def _matching_pairs(draft: Draft) -> Iterator[Options]:
                 yield {"reply" if is_reply else "answer": answer, "gold": roles.gold or (gold,)}
 
 
+def counterparts(draft: Draft, column: str) -> set[str]:
+    """The columns that often match it, so that either may be the gold answer to the other."""
+    sides = (draft.roles.but(answer=column), draft.roles.but(gold=(column,)))
+    pairs = (pair for roles in sides for pair in _matching_pairs(replace(draft, roles=roles)))
+    return {c for pair in pairs for c in (pair.get("answer") or pair["reply"], *pair["gold"])} - {column}
+
+
 def _spaced(text: str) -> str:
     return re.sub(r"[.,:;)*]*\s[(*]*", " ", f" {text} ")
 
@@ -94,7 +102,8 @@ def _distributions(draft: Draft) -> list[tuple[str, ...]]:
     """Columns of lists of numbers, and columns with like names that are probabilities together."""
     families = defaultdict[tuple[str, ...], list[str]](list)
     for column in draft.varied():
-        for shared in dict.fromkeys(tuple(name_words(column)[part]) for part in (slice(-1), slice(1, None))):
+        words = name_words(column)
+        for shared in dict.fromkeys((*words[:at], *words[at + 1 :]) for at in range(len(words))):
             families[shared] += [column] if np.isfinite(draft.numbers(column, GLANCE)).any() else []
     found: list[tuple[str, ...]] = [
         (c,) for c in draft.free() if len(number_list(draft.table.first(c)) or ()) > 1
@@ -110,12 +119,15 @@ def _distributions(draft: Draft) -> list[tuple[str, ...]]:
 
 def is_of_one_class(draft: Draft, column: str) -> bool:
     """A classifier's probability of "yes" is lower wherever it says "no"."""
-    answer = draft.roles.answer
-    if not answer or len(labels := draft.distinct(answer)) != 2:
+    roles = draft.roles
+    said = next((c for c in (roles.answer, *roles.gold[:1]) if c and len(draft.distinct(c)) == 2), None)
+    if not said:
         return False
-    texts, values = np.array(draft.table.texts(answer), dtype=object), draft.numbers(column)
+    texts, values = np.array(draft.table.texts(said), dtype=object), draft.numbers(column)
+    if said != roles.answer:  # the gold answer is what the model said wherever it was right
+        values = np.where(draft.rightness() == 1, values, np.nan)
     low, high = sorted(
-        (values[(texts == label) & ~np.isnan(values)] for label in labels),
+        (values[(texts == label) & ~np.isnan(values)] for label in draft.distinct(said)),
         key=lambda own: own.sum() / max(1, own.size),
     )
     return bool(

@@ -2,12 +2,16 @@
 
 from math import sqrt
 
-from confscreen.config.items_and_imports import Roles
+from confscreen.config.items_and_imports import NONE, Roles
 from confscreen.ingest.gold_columns import QUESTION_NAMES, gold_columns, option_columns
 from confscreen.ingest.results.columns import names
 from confscreen.ingest.results.columns.draft import Draft, first_draft
 from confscreen.ingest.results.columns.items import with_items
-from confscreen.ingest.results.columns.signals import with_plain_signals, with_stated_signal
+from confscreen.ingest.results.columns.signals import (
+    ask_whose_probability,
+    with_plain_signals,
+    with_stated_signal,
+)
 from confscreen.ingest.results.columns.verdicts import ask_about_abstentions, with_verdict
 from confscreen.ingest.results.records import Records
 from confscreen.ingest.results.values.raw_replies import says_cut
@@ -23,6 +27,7 @@ def settle_roles(records: Records, given: Roles) -> Draft:
     if not records.is_log:
         draft = with_items(with_verdict(with_plain_signals(_with_texts(_with_groups(draft)))))
         ask_about_abstentions(draft)
+        ask_whose_probability(draft)
     return with_stated_signal(draft, given)
 
 
@@ -39,6 +44,11 @@ def _with_groups(draft: Draft) -> Draft:
     if name and not model and (columns := [c for c in table.matches(name) if c in draft.varied()]):
         doubt = f"--model gives one name to all rows, but {columns[0]} is a column"
         raise draft.doubt(doubt, {"model": None, "model_column": columns[0]}, {"by": (columns[0],)})
+    is_open = not model and "model_column" not in draft.fixed
+    for column in filter(names.may_name_models, draft.free() if is_open else ()):
+        if 1 < len(draft.distinct(column)) <= sqrt(len(table)):
+            doubt = f"{column} may name several models"
+            raise draft.doubt(doubt, {"model_column": column}, {"model_column": NONE})
     own = (draft.roles.model_column, draft.roles.condition)
     by = [column for column in draft.roles.by if column not in own]
     if table.part and draft.count(*own, *by, table.part) > draft.count(*own, *by):

@@ -7,7 +7,7 @@ import numpy as np
 from confscreen.config.items_and_imports import Roles
 from confscreen.ingest.results.columns import names
 from confscreen.ingest.results.columns.draft import GLANCE, SIGNALS, Draft
-from confscreen.ingest.results.columns.possible import is_of_one_class, signal_readings
+from confscreen.ingest.results.columns.possible import FEWEST_ROWS, is_of_one_class, signal_readings
 from confscreen.ingest.results.values.raw_replies import share_stating
 from confscreen.ingest.results.values.stored_replies import holds_completions, holds_tokens, number_list
 from confscreen.tables.json_paths import fields_of, structured
@@ -60,9 +60,30 @@ def _ask_where_names_mislead(draft: Draft) -> None:
             raise draft.doubt(
                 f"{column} may be of the gold answer, which a policy will not have", without, found
             )
-    for column in (column for column in roles.confidence if is_of_one_class(draft, column)):
-        doubt = f"{column} seems to be the probability of one class, whichever answer was given"
-        raise draft.doubt(doubt, {"probabilities": (column,), "answer": roles.answer}, found)
+
+
+def ask_whose_probability(draft: Draft) -> None:
+    """A confidence is about the answer that was given, and a probability may be about another."""
+    roles = draft.roles
+    found = roles.model_dump(include=set(SIGNALS), exclude_defaults=True)
+    for column in () if "confidence" in draft.fixed else roles.confidence:
+        if is_of_one_class(draft, column):
+            doubt = f"{column} seems to be the probability of one class, whichever answer was given"
+            raise draft.doubt(doubt, {"probabilities": (column,), "answer": roles.answer}, found)
+        if _may_be_of_the_gold_answer(draft, column):
+            doubt = f"{column} may be of the gold answer, which a policy will not have"
+            without = found | {"confidence": tuple(c for c in roles.confidence if c != column)}
+            raise draft.doubt(doubt, without, *signal_readings(draft), found)
+
+
+def _may_be_of_the_gold_answer(draft: Draft, column: str) -> bool:
+    """That probability is never over a half where another answer was likelier."""
+    if not (names.is_logprob(column) or names.has_word(column, "prob correct true")):
+        return False
+    values, right = draft.numbers(column), draft.rightness()
+    is_high = values > (np.log(0.5) if names.is_logprob(column) else 0.5)
+    wrong = (right == 0) & ~np.isnan(values)
+    return min(wrong.sum(), is_high[right == 1].sum()) >= FEWEST_ROWS and not is_high[wrong].any()
 
 
 def with_stated_signal(draft: Draft, given: Roles) -> Draft:

@@ -11,7 +11,13 @@ from confscreen.core.units import label_key
 from confscreen.ingest.gold_columns import ALIAS_NAMES
 from confscreen.ingest.results.columns import names
 from confscreen.ingest.results.columns.draft import Draft
-from confscreen.ingest.results.columns.possible import FEWEST_ROWS, as_graded, as_verdict, verdict_readings
+from confscreen.ingest.results.columns.possible import (
+    FEWEST_ROWS,
+    as_graded,
+    as_verdict,
+    counterparts,
+    verdict_readings,
+)
 from confscreen.ingest.results.values.raw_replies import Grades, sampled_grades
 from confscreen.ingest.results.values.verdicts import read_marks, read_right
 from confscreen.tables.table import listed, name_key, name_words
@@ -24,7 +30,7 @@ DENIAL = re.compile(r"\b(?:incorrect|not correct|wrong|correct\W+(?:no|false|0))
 def with_verdict(draft: Draft) -> Draft:
     """The file's own comes first. Answers are graded only where no column may be one."""
     if draft.roles.unlabelled == "all":
-        said = draft.roles.answer or next(iter(draft.table.matches("answer")), None)
+        said = draft.roles.answer or _own_answer(draft)
         return replace(draft, roles=draft.roles.but(correct=None, wrong=None, gold=(), answer=said))
     is_open = "correct" not in draft.fixed
     draft = _with_plain_verdict(draft) if is_open else draft
@@ -77,6 +83,8 @@ def _as_one_of_a_pair(draft: Draft, column: str) -> dict[str, Any] | None:
         *(c for c in free if name_key(c) == "answer" or names.has_word(c, "predict")),
     ]
     gold = [*draft.roles.gold, *(c for c in free if names.has_word(c, "label gold truth human")), *said[1:]]
+    if not (said or gold or draft.roles.reply) and column in draft.called(names.CORRECT_NAMES[-1]):
+        gold = [c for c in draft.varied() if c != column and alike(c)]
     if said and not gold and alike(said[0]):
         return {"answer": said[0], "gold": (column,)}
     is_answer = gold and not said and not names.says_correct(column) and alike(gold[0])
@@ -101,12 +109,30 @@ def _claimed(draft: Draft) -> list[str]:
 
 def _with_either(draft: Draft) -> Draft:
     """A column such as `answer` is the gold one where something else holds what the model said."""
-    roles, table = draft.roles, draft.table
-    either = draft.called(names.EITHER_NAMES, fits=lambda column: "." not in column)
+    roles, either = draft.roles, _either(draft)
     if not (roles.answer or roles.probabilities or (roles.reply and not roles.verdict)):
-        draft = draft.but(answer=next((c for c in either if c not in table.matches("label")), None))
-    has_gold = set(roles.gold) - set(table.matches(*ALIAS_NAMES))
-    return draft if has_gold else draft.with_one("gold", [c for c in either if c != draft.roles.answer])
+        said = next((c for c in either if name_key(c) != "label"), None)
+        either = [column for column in either if column != said or "answer" in draft.fixed]
+        draft = draft.but(answer=_own_answer(draft) if roles.verdict else said)
+    return draft if _has_gold(draft) else draft.with_one("gold", either)
+
+
+def _either(draft: Draft) -> list[str]:
+    return draft.called(names.EITHER_NAMES, fits=lambda column: "." not in column)
+
+
+def _own_answer(draft: Draft) -> str | None:
+    """Where nothing is graded. People label it and a policy may go by it, so it must not be the gold one."""
+    said = next((c for c in _either(draft) if name_key(c) != "label"), None)
+    if not said or "answer" in draft.fixed or draft.roles.reply:
+        return None
+    return (
+        said if _has_gold(draft) or counterparts(draft, said) <= set(draft.table.matches("label")) else None
+    )
+
+
+def _has_gold(draft: Draft) -> bool:
+    return bool(set(draft.roles.gold) - set(draft.table.matches(*ALIAS_NAMES)))
 
 
 def _may_judge(draft: Draft, column: str, grades: Grades) -> bool:

@@ -37,7 +37,7 @@ class Weighed:
     measured: Measured
     answers: list[str | None]
     right: list[bool | None]  # all None where the file has its own verdicts
-    scale: str  # or, of one column for two classes, the class whose probability it is
+    scales: dict[str, str]  # what the whole file settled, which a policy's one record cannot
 
     def graded(self, rows: list[int]) -> Answers:
         answers = [self.answers[row] for row in rows]
@@ -52,7 +52,7 @@ def weigh(table: Table, roles: Roles) -> Weighed:
     """The likeliest option is the answer, unless the file gives one."""
     first, scale = split_scale(table, roles.probabilities[0])
     roles = roles.but(probabilities=(first, *roles.probabilities[1:]))
-    cell = structured(table.first(first))
+    cell, scales = structured(table.first(first)), {}
     if roles.probabilities[1:] or cell is None or isinstance(cell, list | dict):
         options, values = (_from_columns if roles.probabilities[1:] else _from_lists)(table, roles)
         scale = scale or _scale_of(table, roles, values)
@@ -60,30 +60,40 @@ def weigh(table: Table, roles: Roles) -> Weighed:
             raise UserError(f"Probabilities cannot be on the scale {scale}. Use one of: {listed(SCALES)}.")
         shares, how = _as_shares(table, first, values, scale), SCALES[scale]
     else:
-        (options, shares, scale), how = _two_classes(table, roles, scale), SCALES["probability"]
+        stated = None if any("=" not in column for column in roles.confidence) else roles.scale
+        read = read_confidence(
+            table.values(first), stated, place=Place(first, table.where), missing=roles.missing
+        )
+        scales["scale"] = stated or ("percent" if (read.stated > 1).any() else "probability")
+        (options, shares, scale), how = _two_classes(table, roles, read.values, scale), SCALES["probability"]
+    scales["probabilities"] = scale  # or, of one column for two classes, the class whose probability it is
     picks = [int(np.nanargmax(own)) if np.isfinite(own).any() else None for own in shares]
     if roles.answer:
-        picks = _places(table, roles.answer, options, every=False)
+        picks, start = _places(table, roles, roles.answer, options)
+        scales |= {} if start is None else {"numbered_from": str(start)}
     chosen = np.array([np.nan if p is None else own[p] for p, own in zip(picks, shares, strict=True)])
     right: list[bool | None] = [None] * len(table)
     if roles.gold and not roles.verdict:
-        gold = _places(table, roles.gold[0], options, every=True)
+        gold, _ = _places(table, roles, roles.gold[0], options)
         right = [None if None in pair else pair[0] == pair[1] for pair in zip(picks, gold, strict=True)]
     signal = OPTION.signal(PROBABILITY, format=f"the answer's {how}")
     answers = [None if pick is None else own[pick] for pick, own in zip(picks, options, strict=True)]
-    return Weighed(Measured(listed(roles.probabilities), signal, chosen), answers, right, scale)
+    return Weighed(Measured(listed(roles.probabilities), signal, chosen), answers, right, scales)
 
 
-def _places(table: Table, column: str, options: list[Texts], *, every: bool) -> list[int | None]:
+def _places(
+    table: Table, roles: Roles, column: str, options: list[Texts]
+) -> tuple[list[int | None], int | None]:
+    """A few answers may be none of the options, but no gold one."""
     texts = table.texts(column)
-    places = option_places(table, column, texts, options)
+    places, start = option_places(table, column, options, roles.numbered_from)
     strays = [row for row, text in enumerate(texts) if text and options[row] and places[row] is None]
-    if strays and (every or 2 * len(strays) > len(table)):
+    if strays and (column != roles.answer or 2 * len(strays) > len(table)):
         raise UserError(
             f"{table.where(strays[0])}: {column} {texts[strays[0]]!r:.60} is none of the options "
             f"({listed(options[strays[0]])}). Give its letter or number, or name the --options."
         )
-    return places
+    return places, start
 
 
 def _from_columns(table: Table, roles: Roles) -> tuple[list[Texts], list[Floats]]:
@@ -135,12 +145,11 @@ def _differing_parts(columns: Texts) -> Texts:
     return tuple(name[-1] for name in names) if len({name[:-1] for name in names}) == 1 else names
 
 
-def _two_classes(table: Table, roles: Roles, positive: str) -> tuple[list[Texts], list[Floats], str]:
+def _two_classes(
+    table: Table, roles: Roles, values: Floats, positive: str
+) -> tuple[list[Texts], list[Floats], str]:
     """By default it is of the class in its name, or of the answer where it is highest, or of true."""
     column = roles.probabilities[0]
-    values = read_confidence(
-        table.values(column), place=Place(column, table.where), missing=roles.missing
-    ).values
     answers = table.texts(roles.answer)
     labels = sorted(
         {text for text in (*answers, *table.texts(next(iter(roles.gold), None)), positive) if text}

@@ -57,7 +57,7 @@ class Outputs:
                     self._check_not_rating(group, values)
         if self.weighed:
             read.derived.append(self.weighed.measured.of(group))
-            read.scales["probabilities"] = self.weighed.scale
+            read.scales |= self.weighed.scales
             if self.graded and not self.by_rules:
                 read.answers = self.weighed.graded(rows)
         if self.tokens and roles.logprobs:
@@ -76,8 +76,8 @@ class Outputs:
             return Answers(readings, None)
         grading = self.roles.grading or DEFAULT_GRADING
         grades = [grade_reading(row.item, read, grading) for row, read in zip(replies, readings, strict=True)]
-        if not any(graded and graded.correct for graded in grades):
-            self._check_same_labels(group, {r.answer for r in readings if r.answer}, replies)
+        given, is_any_right = {r.answer for r in readings if r.answer}, any(g and g.correct for g in grades)
+        self._check_same_labels(group, given, replies, is_any_right=is_any_right)
         return Answers(readings, grades)
 
     def _check_not_rating(self, group: Group, stated: Floats) -> None:
@@ -91,11 +91,15 @@ class Outputs:
                 {"scale": "percent"},
             )
 
-    def _check_same_labels(self, group: Group, given: set[str], replies: list[RowReply]) -> None:
-        """Answers A to D against gold answers 0 to 3 are not all wrong."""
+    def _check_same_labels(
+        self, group: Group, given: set[str], replies: list[RowReply], *, is_any_right: bool
+    ) -> None:
+        """Answers A to D, or 1 to 4, against gold answers 0 to 3 are not as wrong as they seem."""
         right = {alias for reply in replies for alias in reply.item.aliases}
         few = all(2 <= len(labels) <= min(10, len(group.rows) / 4) for labels in (given, right))
-        if few and given.isdisjoint(right):
+        counts = [{str(start + k) for k in range(len(right))} for start in (0, 1)]
+        is_shifted = counts in ([given, right], [right, given])
+        if few and (is_shifted or (given.isdisjoint(right) and not is_any_right)):
             raise UserError(
                 f"{self.table.where(group.rows[0])}: {group} answers {listed(sorted(given))}, but the gold "
                 f"answers are {listed(sorted(right))}. Write both alike, or add a column of correctness."
