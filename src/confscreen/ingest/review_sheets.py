@@ -103,6 +103,8 @@ def _read_sheet(path: str) -> Sheet:
     table = read_table(path, NEEDED)
     if absent := [name for name in NEEDED if not table.find(name)]:
         raise UserError(f"{table.name} has no column {absent[0]}. Give a sheet from `confscreen review`.")
+    if not table:
+        raise UserError(f"{table.name} has no rows. Give the sheet that `confscreen review` wrote.")
     texts = {name: [unguarded(text or "") for text in table.texts(table.find(name))] for name in NEEDED}
     rows: dict[int, Drawn] = {}
     for index, text in enumerate(texts["ticket"]):

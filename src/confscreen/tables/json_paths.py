@@ -41,7 +41,7 @@ def path_to(keys: Iterable[str]) -> str:
 
 def record_steps(path: str) -> list[str]:
     """`runs[].rows` leads to runs, and then to the rows of each. The first step may be empty."""
-    return STEP.split(re.sub(r"^\$?\.?|\[\*?\]$", "", path.strip()))
+    return STEP.split(re.sub(r"^\$?\.?|(?<!\*)\[\*?\]$", "", path.strip()))
 
 
 def structured(cell: Any) -> Any:

@@ -57,6 +57,13 @@ def test_worked_examples_among_the_settings_are_no_model(tmp_path):
     assert len(cells) == 1 and is_right(cells)
 
 
+def test_lists_of_the_right_and_the_wrong_answers_are_offered_as_one(tmp_path):
+    lists = {
+        name: [row for row in ROWS if row["correct"] is own] for name, own in (("a", True), ("b", False))
+    }
+    assert is_right(offered(tmp_path, lists)["--records '*[]'"])
+
+
 def test_columns_under_each_model_and_data_set_are_found(tmp_path):
     run = {"settings": {"seed": 1}, "trivia": {"correct": RIGHT.tolist(), "confidence": SURE.tolist()}}
     cells = load_as(tmp_path, {"alpha": run, "beta": run})

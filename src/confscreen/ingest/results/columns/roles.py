@@ -28,6 +28,7 @@ def settle_roles(records: Records, given: Roles) -> Draft:
         draft = with_items(with_verdict(with_plain_signals(_with_texts(_with_groups(draft)))))
         ask_about_abstentions(draft)
         ask_whose_probability(draft)
+        _ask_about_lists(draft)
     return with_stated_signal(draft, given)
 
 
@@ -54,6 +55,17 @@ def _with_groups(draft: Draft) -> Draft:
     if table.part and draft.count(*own, *by, table.part) > draft.count(*own, *by):
         by.insert(0, table.part)
     return draft.but(by=tuple(by))
+
+
+def _ask_about_lists(draft: Draft) -> None:
+    """Lists of the right and of the wrong answers are no two models."""
+    part, verdict = draft.table.part, draft.roles.verdict
+    if not (part and verdict) or draft.roles.model_column != part or "model_column" in draft.fixed:
+        return
+    if draft.count(verdict) > 1 and draft.count(part, verdict) == draft.count(part) < sqrt(len(draft.table)):
+        whole = ".".join(filter(None, (draft.table.path, "*[]")))
+        doubt = f"each list has one value of {verdict}, so they may be parts of one run"
+        raise draft.doubt(doubt, {"records": whole}, {"model_column": part})
 
 
 def _with_texts(draft: Draft) -> Draft:
