@@ -71,7 +71,8 @@ def test_every_figure_is_written_twice(report):
 
 def test_the_decision_leads_and_the_verdicts_follow(page):
     assert page.locator("main > *").first.get_attribute("id") == "decision"
-    assert "at most 10% wrong" in page.inner_text("h1")
+    # The bound is above the risk, since it allows for the pick among the models.
+    assert 10 < float(re.search(r"at most ([\d.]+)%", page.inner_text("h1"))[1]) < 25
     verdicts = page.locator("#verdict-table .badge").all_inner_texts()
     assert f"{verdicts.count('interpret')} of {len(verdicts)} signals pass the screen" in page.inner_text(
         ".lead"
