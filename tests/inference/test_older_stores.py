@@ -30,6 +30,8 @@ MODELS = {
     "served-thinker": (SERVER | {"model": "thinker"}, {"role": "instruct"}),
     "served-reasoning": (SERVER | {"model": "reasoner", "role": "reasoning"}, {"max_tokens": 1024}),
 }
+# Of an answer and its rating. Those that needed no more room are used as they are.
+TO_GENERATE = {"served": 0, "served-thinker": 0, "hybrid": 1, "unmarked": 1}
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -43,4 +45,4 @@ def test_plan_shows_what_a_mended_default_generates_and_one_setting_keeps_the_re
         )
 
     model, step = MODELS[name]
-    assert (to_generate(model), to_generate(model | step)) == (2 if step else 0, 0)
+    assert (to_generate(model), to_generate(model | step)) == (TO_GENERATE.get(name, 2), 0)

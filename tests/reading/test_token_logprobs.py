@@ -15,7 +15,9 @@ def measure(tokens, logprobs, reading=None):
 
 def test_trace_answer_and_rest_are_told_apart():
     tokens = [b"<think>", b"hm", b"</think>", b"Answer:", b" Li", b"ma", b"\nConfidence: 90%"]
-    assert measure(tokens, [-9, -9, -9, -1, -2, -4, -1]) == TokenMeasures(-3, -2, 3, logprobs=(-2, -4))
+    assert measure(tokens, [-9, -9, -9, -1, -2, -4, -1]) == TokenMeasures(
+        -3, -2, 3, logprobs=(-2, -4), trace_logprobs=(-9, -9, -9)
+    )
 
 
 def test_a_character_split_over_tokens_counts_for_each():
@@ -25,12 +27,14 @@ def test_a_character_split_over_tokens_counts_for_each():
 
 def test_broken_bytes_shift_nothing():
     tokens = [b"\xff\xe6\x9d", b"</think>", b"Lima", b". Confidence: 90%"]
-    assert measure(tokens, [-9, -9, -1, -3]) == TokenMeasures(-1, -2, 2, logprobs=(-1,))
+    assert measure(tokens, [-9, -9, -1, -3]) == TokenMeasures(
+        -1, -2, 2, logprobs=(-1,), trace_logprobs=(-9, -9)
+    )
 
 
 def test_what_is_not_there_is_missing():
     assert measure([], []) == TokenMeasures(None, None, 0)
-    assert measure([b"<think>", b"hm"], [-1, -1]) == TokenMeasures(None, None, 2)
+    assert measure([b"<think>", b"hm"], [-1, -1]) == TokenMeasures(None, None, 2, trace_logprobs=(-1, -1))
     assert measure([b"90%"], [-1]) == TokenMeasures(None, -1, 0)
 
 

@@ -2,10 +2,18 @@
 
 import re
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    Field,
+    JsonValue,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    StringConstraints,
+    model_validator,
+)
 
 from confscreen.config.section import Section
 from confscreen.core.model_roles import Role
@@ -13,6 +21,7 @@ from confscreen.core.model_roles import Role
 Quantization = Literal[
     "F16", "Q8_0", "Q6_K", "Q5_K_M", "Q5_K_S", "Q5_0", "Q4_K_M", "Q4_K_S", "Q4_0", "Q3_K_M"
 ]
+Mark = Annotated[str, StringConstraints(strip_whitespace=True, min_length=2, max_length=64)]
 LEAST_ANSWER_ROOM = 64  # tokens, with those that close the trace
 OWN_FIELDS = ("messages", "model", "stream", "n")
 MAX_BATCH = 255  # llama.cpp allows 256 sequences, and one holds the shared prefix
@@ -27,7 +36,7 @@ class Resources(Section):
     runtime: PositiveInt = 240
     """Minutes."""
     gpu: NonNegativeInt = 0
-    """How many GPUs. By default none, or one if `gpu_model` is given."""
+    """How many GPUs. By default none, or one if `gpu_model` is given. A job that can use none stops."""
     gpu_model: str | None = None
     """The GPU's type on the cluster, in letters, digits, `_` and `.`."""
     partition: str | None = None
@@ -86,6 +95,8 @@ class Model(Section):
     """Whether the model thinks before it answers. By default, as its template or its server has it."""
     thinking_budget: int | None = Field(default=None, ge=8)
     """Tokens after which a local model's trace is closed. By default 1,024, or none with `max_tokens`."""
+    trace_marks: tuple[Mark, Mark] | None = None
+    """What opens and closes the model's trace, if confscreen does not know its marks."""
     family: str | None = None
     billions: PositiveFloat | None = None
     """Parameter count. By default, that of the weights."""
@@ -166,6 +177,14 @@ class Model(Section):
         if self.max_tokens and self.max_tokens < self.thinking_budget + LEAST_ANSWER_ROOM:
             raise ValueError(
                 f"`max_tokens` must leave {LEAST_ANSWER_ROOM} tokens for the answer after `thinking_budget`"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _can_tell_its_marks_apart(self) -> Self:
+        if self.trace_marks and self.trace_marks[1].lower() in self.trace_marks[0].lower():
+            raise ValueError(
+                "`trace_marks` needs an opening mark, and then a closing one that differs from it"
             )
         return self
 

@@ -12,6 +12,7 @@ from typing import Any
 from confscreen.core.files import replacing
 
 TOP_LOGPROBS = 5
+LEAST_CHOICE_MASS = 1e-4  # allowed replies that hold less probability than this are not weighed
 PLACEHOLDER_LOGPROB = -9999  # what servers give for a probability that they do not tell
 
 
@@ -25,6 +26,8 @@ class Decoding:
     thinking_budget: int | None = None  # tokens after which an open trace is closed for the model
     thinking: bool | None = None  # what a server is told; a local model's prompt holds it
     overrides: str | None = None  # a server's `request`, as JSON
+    held_after_trace: bool | None = None  # what is allowed applies once the model has closed its trace
+    trace_marks: tuple[str, str] | None = None  # a model's own, where an engine must find its trace
 
 
 class Turn(StrEnum):
@@ -45,6 +48,8 @@ class Request:
     retraces: "Reply | None" = field(default=None, hash=False)  # a stored reply to read again, for its states
     # What will be asked next, given the reply. An engine may answer these too, while it holds their opening.
     follow_ups: "Callable[[Reply], list[Request]] | None" = field(default=None, compare=False)
+    # The same request with less room. A reply that needed no more serves for this one too.
+    tighter: "Request | None" = field(default=None, compare=False)
 
     def likely_follow_ups(self) -> "list[Request]":
         """Before there is a reply: those of an empty one."""
@@ -82,14 +87,25 @@ class Reply:
     reasoning: str | None = None  # where a server returns the trace apart from the text
     engine: dict[str, Any] = field(default_factory=dict)  # version and settings that produced it
     forced: tuple[int, int] | None = None  # start and end of the tokens that closed the trace for the model
-    reasoning_tokens: int | None = None  # by a server's own count
+    reasoning_tokens: int | None = None  # by a server's own count; early releases stored 0 as None
     refusal: str | None = None  # the server's words, where it filtered or refused
     entropies: list[float] | None = None  # at each token, over the whole vocabulary, in nats
     states: str | None = None  # see `core/hidden_states.py`
+    choice_mass: float | None = None  # the probability of beginning any allowed reply
 
     @property
     def withheld(self) -> bool:
         return self.finish in (Finish.FILTERED, Finish.REFUSED)
+
+    @property
+    def has_alternatives(self) -> bool:
+        """False where a server listed no token beside the one that it chose."""
+        return not self.top_logprobs or max(map(len, self.top_logprobs)) > 1
+
+    @property
+    def weighed_choices(self) -> dict[str, float]:
+        """With no alternative to weigh it against, any answer would pass for certain."""
+        return self.choice_probabilities if self.has_alternatives else {}
 
     @property
     def extras(self) -> "list[Content]":
@@ -112,6 +128,7 @@ class Content(StrEnum):
     CHOICE_PROBABILITIES = "choice_probabilities"  # of every valid rating
     SAMPLES = "samples"
     OPTION_PROBABILITIES = "option_probabilities"  # of each letter of a multiple-choice item
+    TRACES = "traces"  # the model thinks, and its traces can be counted
     ENTROPIES = "entropies"  # this and the next only where every first reply has them
     STATES = "states"
 

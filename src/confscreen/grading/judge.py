@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from confscreen.config.models import Model
@@ -10,7 +10,7 @@ from confscreen.config.probes import Probe
 from confscreen.core.items import Item
 from confscreen.core.model_roles import Role
 from confscreen.core.reasoning_traces import find_trace
-from confscreen.core.replies import Decoding, Reply, Request
+from confscreen.core.replies import Reply
 from confscreen.core.scales import Scale
 from confscreen.errors import UserError
 from confscreen.inference.engines import backend_for
@@ -31,19 +31,18 @@ class Judgement:
 
 
 class Hearing(Conversation):
-    """Puts cases to the judge. Where the engine can, it weighs Yes against No in one pass."""
+    """Puts cases to the judge. Where the engine can, and it does not think, it weighs Yes against No."""
 
     def __init__(self, model: Model, card: ModelCard) -> None:
         instructions = Path(__file__).with_name("judge_prompt.txt").read_text(encoding="utf-8").strip()
-        super().__init__(model, card, Probe(system=instructions, scale=Scale.NONE, max_tokens=16), seed=0)
+        self._weighed = tuple(ANSWERS) if backend_for(model).can_weigh(model, tuple(ANSWERS)) else ()
+        limit = max(map(len, self._weighed), default=16)
+        super().__init__(model, card, Probe(system=instructions, scale=Scale.NONE, max_tokens=limit), seed=0)
         if self.role is Role.BASE:
             raise UserError(f"{model.source} is a base model, which cannot judge. Use an instruct model.")
 
-    def first(self, item: Item) -> Request:
-        request, choices = super().first(item), tuple(ANSWERS)
-        if self.role is Role.REASONING or not backend_for(self.model).can_weigh(self.model, choices):
-            return request
-        return replace(request, decoding=Decoding(max(map(len, choices)), choices=choices))
+    def _allowed_answers(self, item: Item) -> tuple[str, ...]:
+        return self._weighed
 
 
 def case(item_id: str, question: str | None, aliases: Sequence[str], answer: str) -> Item:
@@ -63,7 +62,7 @@ def read_judgement(reply: Reply) -> Judgement | None:
     if not said:
         return None
     word = said[1].capitalize()
-    return Judgement(ANSWERS[word], reply.choice_probabilities.get(word))
+    return Judgement(ANSWERS[word], reply.weighed_choices.get(word))
 
 
 def _line(text: str, longest: int = LONGEST_TEXT) -> str:

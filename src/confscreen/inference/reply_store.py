@@ -11,7 +11,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from confscreen.core.replies import Reply, Request
+from confscreen.core.reasoning_traces import trained_traces
+from confscreen.core.replies import Finish, Reply, Request
 from confscreen.errors import UserError
 from confscreen.inference.reply_store_format import NewerFormatError, read_line, record_line
 
@@ -37,10 +38,26 @@ class Replies:
         return set(self._replies)
 
     def get(self, request: Request) -> Reply | None:
-        return self._replies.get(request.key(self.weights))
+        """The reply to a request that `missing` or `add` has seen."""
+        return self._read(request.key(self.weights)) or self._made_with_less_room(request)
 
     def add(self, request: Request, reply: Reply) -> None:
         self._replies[request.key(self.weights)] = reply
+
+    def _read(self, key: str) -> Reply | None:
+        return self._replies.get(key)
+
+    def _made_with_less_room(self, request: Request) -> Reply | None:
+        """One that more room would not have changed."""
+        reply = request.tighter and self._read(request.tighter.key(self.weights))
+        if not reply or reply.finish == Finish.LENGTH:
+            return None
+        if budget := request.decoding.thinking_budget:  # it would have closed a long or an unfinished trace
+            traces = trained_traces(request.decoding.trace_marks)
+            trace = traces.find(reply.text, opened=bool(traces.left_open(request.prompt)))
+            if trace and (not trace.closed or (reply.reply_tokens or 0) > budget):
+                return None
+        return reply
 
 
 class ReplyStore(Replies):
@@ -57,13 +74,18 @@ class ReplyStore(Replies):
         """The distinct requests that have no stored reply, as of now. `quietly` names no damaged record."""
         wanted = {request.key(self.weights): request for request in requests}
         if unseen := wanted.keys() - self._places.keys():
-            paths = sorted(self.folder.glob("*.jsonl"))
-            damaged = [record for path in paths for record in self._scan(path, unseen)]
+            tighter = {r.key(self.weights) for key in unseen if (r := wanted[key].tighter)}
+            paths, sought = sorted(self.folder.glob("*.jsonl")), unseen | tighter
+            damaged = [record for path in paths for record in self._scan(path, sought)]
             if not (
                 quietly or unseen <= self._places.keys()
             ):  # once a reply is made again, its damage no longer matters
                 self._name_damage([place for key, place in damaged if key not in self._places])
-        return [request for key, request in wanted.items() if key not in self._places]
+        return [
+            request
+            for key, request in wanted.items()
+            if key not in self._places and not self._made_with_less_room(request)
+        ]
 
     def listed_keys(self) -> set[str]:
         """The key of every record on disk, whole or damaged."""
@@ -73,9 +95,8 @@ class ReplyStore(Replies):
                 keys.update(opening[1].decode() for opening in map(KEY_OPENING.match, file) if opening)
         return keys
 
-    def get(self, request: Request) -> Reply | None:
-        """The reply to a request that `missing` or `add` has seen."""
-        place = self._places.get(request.key(self.weights))
+    def _read(self, key: str) -> Reply | None:
+        place = self._places.get(key)
         if place is None:
             return None
         _, path, offset = place

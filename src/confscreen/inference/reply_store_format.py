@@ -20,6 +20,9 @@ LATER_FIELDS = {
     "thinking_budget",
     "thinking",
     "overrides",
+    "held_after_trace",
+    "trace_marks",
+    "choice_mass",
 }
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import psutil
 
-from confscreen.config.models import Model
+from confscreen.config.models import Model, Resources
 from confscreen.config.probes import Probe
 from confscreen.config.study import Config
 from confscreen.core.items import read_items
@@ -33,7 +33,9 @@ class Asking:
             Conversation(self.model, self.card, probe, params["seed"])
             for probe in (_other_ratings(snakemake) if backend_for(self.model).USES_CORES else [])
         ]
-        self._start_engine = partial(start_engine, self.model, self.card, snakemake.threads)
+        self._start_engine = partial(
+            start_engine, self.model, self.card, snakemake.threads, gpus_of(snakemake)
+        )
 
     def generate(self, shard: int = 1, shards: int = 1) -> Tally:
         items = shard_of(self.items, shard - 1, shards)
@@ -66,7 +68,13 @@ def _other_ratings(snakemake: Any) -> list[Probe]:
     ]
 
 
-def start_engine(model: Model, card: ModelCard, threads: int) -> Engine:
+def gpus_of(snakemake: Any) -> int:
+    """Those that this job asked for. Its params leave them out, since they change no reply."""
+    return int(snakemake.resources.get("gpu") or 0)
+
+
+def start_engine(model: Model, card: ModelCard, threads: int, gpus: int = 0) -> Engine:
+    model = model.model_copy(update={"resources": Resources(gpu=gpus)})
     # Hyperthreads only slow llama.cpp.
     return backend_for(model).start(model, card, min(threads, psutil.cpu_count(logical=False) or threads))
 

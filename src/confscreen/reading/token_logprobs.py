@@ -21,6 +21,9 @@ class TokenMeasures:
     logprobs: tuple[float, ...] = ()
     entropies: tuple[float, ...] = ()
     margins: tuple[float, ...] = ()  # the log-probability of the likeliest token, less that of the next
+    # At each token of the trace, where the engine lists them.
+    trace_logprobs: tuple[float, ...] = ()
+    trace_entropies: tuple[float, ...] = ()
 
 
 def measure_reply(reply: Reply, reading: Reading) -> TokenMeasures:
@@ -30,16 +33,15 @@ def measure_reply(reply: Reply, reading: Reading) -> TokenMeasures:
         note = "the server's tokens do not spell its reply" if reply.tokens and not reply.withheld else None
         uncounted = None if reading.trace_end or reply.reasoning else 0
         return TokenMeasures(None, None, reply.reasoning_tokens or uncounted, note)
-    if reply.forced:
-        start, end = reply.forced
-        places[start:end] = [None] * (end - start)
-    measures = _measure(places, reply, reading)
+    forced = range(*reply.forced or (0, 0))
+    places[forced.start : forced.stop] = [None] * len(forced)
+    measures = _with_trace(_measure(places, reply, reading), places, forced, reply, reading.trace_end)
     if reply.all_placeholders:
         measures = TokenMeasures(None, None, measures.trace_tokens, PLACEHOLDERS)
     if reply.reasoning_tokens:
         return replace(measures, trace_tokens=reply.reasoning_tokens)
     if reply.reasoning:
-        own = sum(place is not None for place in places)
+        own = sum(place is not None for place in places) + len(forced)
         return replace(
             measures, trace_tokens=max(0, reply.reply_tokens - own) if reply.reply_tokens else None
         )
@@ -70,6 +72,18 @@ def _measure(places: Iterable[Place], reply: Reply, reading: Reading) -> TokenMe
         return measures
     entropies = tuple(reply.entropies[index] for index in answer) if reply.entropies else ()
     return replace(measures, logprobs=tuple(logprobs), entropies=entropies, margins=_margins(reply, answer))
+
+
+def _with_trace(
+    measures: TokenMeasures, places: Sequence[Place], forced: range, reply: Reply, trace_end: int
+) -> TokenMeasures:
+    """The trace's tokens are those before the answer's text, whether the trace is inline or set apart."""
+    if not (trace_end or reply.reasoning):
+        return measures
+    end = next((n for n, place in enumerate(places) if place and place[0] >= trace_end), len(places))
+    own = [n for n in range(end) if n not in forced and not is_placeholder(reply.logprobs[n])]
+    entropies = tuple(reply.entropies[n] for n in own) if reply.entropies else ()
+    return replace(measures, trace_logprobs=tuple(reply.logprobs[n] for n in own), trace_entropies=entropies)
 
 
 def _margins(reply: Reply, indices: Sequence[int]) -> tuple[float, ...]:

@@ -26,7 +26,7 @@ _MARKUP = re.compile(
     r"|(?i:(?:KEEP|BET)(?: or | ?/ ?)(?:WITHDRAW|NO[ _-]?BET))"  # the prompt's offer, repeated
     # The blanks of a prompt's form, copied unfilled or with their brackets.
     r"|<(?:(?:[a-z]{1,9} ){1,3}answer|0 ?(?:to|-) ?100)>%?|<(?=\d{1,3}>%)|(?<=\d)>(?=%)"
-    r"|<\|\w{1,30}\|>|<end_of_turn>|<turn\|>|<eos>",
+    r"|<\|\w{1,30}\|>|<end_of_turn>|<turn\|>|<eos>|\[END FINAL RESPONSE\]",
     re.M,
 )
 _NUMBER_THEN_LABEL = re.compile(r"\s*+\d[.)](?= \**(?:confidence|probability)(?![^\n]*+\s++2[.)] ))", re.I)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from math import fsum
+from statistics import fmean
 
 from confscreen.core.cells import Signal
 from confscreen.core.units import PROBABILITY
@@ -20,6 +21,9 @@ TOKEN_FEATURES: dict[str, Callable[[TokenMeasures], float | None]] = {
     "token_largest_entropy": lambda tokens: summary(max, tokens.entropies),
     "token_first_margin": lambda tokens: summary(first, tokens.margins),
     "token_least_margin": lambda tokens: summary(min, tokens.margins),
+    "trace_mean_logprob": lambda tokens: summary(fmean, tokens.trace_logprobs),
+    "trace_summed_logprob": lambda tokens: summary(fsum, tokens.trace_logprobs),
+    "trace_mean_entropy": lambda tokens: summary(fmean, tokens.trace_entropies),
 }
 
 

@@ -12,11 +12,9 @@ OPENS_WITH_LETTER = re.compile(r"\W*[A-Za-z] *(?:[^\w\s'’]|\n|$)")
 
 def letter_probabilities(reply: Reply) -> dict[str, float]:
     """Empty where the options were not weighed."""
-    # With no alternative to the token that it chose, a server would give every answer a share of 1.
-    alone = reply.top_logprobs and max(map(len, reply.top_logprobs)) < 2
-    if alone or not OPENS_WITH_LETTER.match(reply.text):
+    if not OPENS_WITH_LETTER.match(reply.text):
         return {}
-    return {letter.strip(): min(1.0, share) for letter, share in reply.choice_probabilities.items()}
+    return {letter.strip(): min(1.0, share) for letter, share in reply.weighed_choices.items()}
 
 
 def _of_the_answer(attempt: Attempt) -> float | None:

@@ -19,6 +19,7 @@ SIGNALS = (
     "confscreen.signals.likelihood:FIRST",
     "confscreen.signals.likelihood:SUMMED",
     "confscreen.signals.likelihood:ENTROPY",
+    "confscreen.signals.trace_length:TRACE_LENGTH",
 )
 
 

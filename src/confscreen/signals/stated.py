@@ -27,9 +27,9 @@ def _as_stated(probe: Probe) -> Method:
 
 def _weighted_mean(attempt: Attempt) -> float | None:
     rating, values = attempt.replies.rating, attempt.probe.choices
-    if not rating or not rating.choice_probabilities:
+    if not rating or not rating.weighed_choices:
         return None
-    return min(1.0, float(sum(values[choice] * p for choice, p in rating.choice_probabilities.items())))
+    return min(1.0, float(sum(values[choice] * p for choice, p in rating.weighed_choices.items())))
 
 
 VERBAL = Definition(

@@ -2,6 +2,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from support.scripted_models import END, Bytes
 
 from confscreen.config.probes import Probe
 from confscreen.core.items import Item
@@ -13,19 +14,7 @@ from confscreen.inference.llama.engine import LlamaEngine
 from confscreen.ingest.replies.read_by_probe import read_first
 from confscreen.reading.token_logprobs import measure_reply
 
-END = 256
 ANSWER = "Lima. Confidence: 90%"
-
-
-class Bytes:
-    def tokenize(self, text):
-        return list(text.encode())
-
-    def piece(self, token):
-        return bytes([token % END])
-
-    def ends_reply(self, token):
-        return token == END
 
 
 def decoded(prompt, script, closing_mark="</think>", budget=40):
@@ -48,7 +37,7 @@ def decoded(prompt, script, closing_mark="</think>", budget=40):
 @pytest.mark.parametrize("marks", [m for m in TRACE_MARKS if m.trained], ids=lambda marks: marks.opening)
 @pytest.mark.parametrize("in_prompt", [False, True])
 def test_a_trace_over_budget_is_closed_and_the_model_answers(marks, in_prompt):
-    prompt, opening = (f"?{marks.opening}\n", "") if in_prompt else ("?", marks.opening)
+    prompt, opening = (f"?{marks.opening}\n", "") if in_prompt or marks.prose else ("?", marks.opening)
     reply = decoded(prompt, opening + "hmm " * 200, marks.closing)
     assert (reply.finish, reply.text[find_trace(reply.text).end :]) == ("stop", ANSWER)
     assert reply.forced == (40, len(reply.tokens) - len(ANSWER))

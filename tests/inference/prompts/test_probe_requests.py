@@ -9,7 +9,6 @@ from confscreen.config.probes import Probe, shipped_probe
 from confscreen.core.cells import Cell
 from confscreen.core.items import Item
 from confscreen.core.replies import ItemReplies, Reply
-from confscreen.errors import UserError
 from confscreen.inference.model_card import ModelCard
 from confscreen.inference.prompts.conversation import Conversation
 from confscreen.inference.server.responses import read_completion
@@ -71,11 +70,6 @@ def test_a_servers_options_are_weighed_by_its_top_tokens(text, tops, share):
     asking, body = on_server(OPTIONS), completion(text)
     alternatives = [{"token": token, "logprob": log(p)} for token, p in tops.items()]
     body["choices"][0]["logprobs"]["content"][0]["top_logprobs"] = alternatives
-    row = trial(asking, read_completion(body, asking.first(CHOICE).decoding.choices, True, {}))
+    row = trial(asking, read_completion(body, asking.first(CHOICE).decoding, {}))
     assert (row["option_probability"], bool(row["note"])) == (share, share is None)
     assert row["correct"] or share is None
-
-
-def test_a_model_that_must_think_first_is_refused():
-    with pytest.raises(UserError, match="thinking: false"):
-        on_server(OPTIONS, role="reasoning")

@@ -12,8 +12,9 @@ from confscreen.core.cells import Cell
 from confscreen.core.items import Item
 from confscreen.core.replies import read_replies
 from confscreen.errors import UserError
+from confscreen.grading.judge import Hearing, case, read_judgement
 from confscreen.inference.collection.collect import export, generate_missing
-from confscreen.inference.collection.turn_order import turns_of
+from confscreen.inference.collection.turn_order import item_replies, turns_of
 from confscreen.inference.prompts.conversation import Conversation
 from confscreen.inference.reply_store import ReplyStore
 from confscreen.inference.server.backend import card as server_card
@@ -55,7 +56,7 @@ def ask(tmp_path):
             ReplyStore(tmp_path, card.weights),
         )
         assert not any(store.missing(requests) for _, requests in turns_of(planned, items, store))
-        asked = Asked(conversation.probe, conversation.contents, "words")
+        asked = Asked(conversation.probe, ask.account.contents, "words")
         cell = Cell("m", probe, (), role=conversation.role)
         return read_cell(cell, asked, items, read_replies(tmp_path / "replies.jsonl")).table.to_pylist()
 
@@ -143,7 +144,8 @@ def test_fields_that_change_no_meaning_are_given_up(ask):
             return 400, [{"error": {"message": 'Unknown name "seed": Cannot find field.'}}]
         if request.body["top_logprobs"] > 5:
             return 400, {"error": {"message": "'top_logprobs' must be less than or equal to 5."}}
-        return 200, completion("True" if len(request.body["messages"]) > 2 else "New York")
+        rated = len(request.body["messages"]) > 2
+        return with_tokens(["True"], [0], [("Yes", -30)], "True") if rated else (200, completion("New York"))
 
     assert [trial["agreement"] for trial in ask(server, "agreement")] == [1] * 4
     assert ask.sent[0].keys() == {
@@ -246,9 +248,174 @@ def thinker(style):
 @pytest.mark.parametrize("style", ["inline", "apart", "chunks", "hidden"])
 def test_a_first_reply_shows_that_a_model_thinks(ask, style, caplog):
     assert all(trial["correct"] for trial in ask(thinker(style), "two_turn_numeric"))
-    assert [body["max_tokens"] for body in ask.sent] == [32] + [8192] * 8
+    assert [body["max_tokens"] for body in ask.sent] == [32] * 4 + [8192] * 8
     assert (ask.account.role, ask.sent[-1]["messages"][-2]["content"]) == ("reasoning", ANSWER)
     assert caplog.text.count("the model thinks") == 1
+
+
+MANY = [Item(f"q{n}", f"Question {n}", ("New York",)) for n in range(10)]
+
+
+def number(body):
+    return int(body["messages"][-1]["content"].split()[1])
+
+
+def gemini(request):
+    """It thinks longer on later items, and only the total shows it."""
+    thought, limit = 40 * number(request.body), request.body["max_tokens"]
+    body = completion("New", "length") if thought > limit - 20 else completion(ANSWER)
+    usage = body["usage"]
+    return 200, body | {"usage": usage | {"total_tokens": sum(usage.values()) + min(thought, limit - 1)}}
+
+
+@pytest.mark.parametrize("items", [MANY, MANY[::-1]], ids=["easy first", "hard first"])
+def test_reasoning_that_only_the_total_shows_gets_room_and_is_counted(ask, items):
+    trials = sorted(ask(gemini, items=items), key=lambda trial: trial["item_id"])
+    assert [(t["correct"], t["trace_length"]) for t in trials] == [(True, 40 * n) for n in range(10)]
+    assert [trial["reply_tokens"] for trial in trials] == [4 + 40 * n for n in range(10)]
+    assert (ask.account.findings.hidden_traces, ask.account.findings.cut) == (9, 0)
+    whole = [number(body) for body in ask.sent if body["max_tokens"] > 256 or number(body) < 6]
+    assert sorted(whole) == list(range(10))
+
+
+def test_thinking_that_shows_late_costs_only_the_replies_that_it_cut(ask):
+    ask(lambda request: gemini(request) if number(request.body) > 7 else answers(request), items=MANY)
+    assert sorted(number(body) for body in ask.sent if body["max_tokens"] > 256) == [8, 9]
+    assert (len(ask.sent), ask.account.role) == (12, "reasoning")
+
+
+def test_a_cached_prompt_that_only_the_total_counts_is_no_thinking(ask):
+    usage = {"prompt_tokens": 10, "completion_tokens": 4, "total_tokens": 914}
+    ask(
+        lambda _: (
+            200,
+            completion(ANSWER) | {"usage": usage | {"prompt_tokens_details": {"cached_tokens": 900}}},
+        )
+    )
+    assert ask.account.role == "instruct"
+
+
+def test_a_hidden_trace_is_no_signal_while_earlier_replies_lack_its_count(ask, tmp_path):
+    ask(answers, items=MANY[:2])
+    for path in tmp_path.glob("*/*.jsonl"):
+        path.write_text(path.read_text().replace(', "reasoning_tokens": 0', ""))
+    ask(gemini, items=MANY)
+    assert (ask.account.role, "traces" in ask.account.contents) == ("reasoning", False)
+
+
+def test_a_400_for_lack_of_room_is_a_cut_reply(ask):
+    words = "Could not finish the message because max_tokens or model output limit was reached."
+
+    def server(request):
+        is_cut = request.body["max_tokens"] < 1000 or "Question 3" in str(request.body)
+        return (400, {"error": {"message": words}}) if is_cut else answers(request)
+
+    assert [trial["status"] for trial in ask(server)] == ["success"] * 3 + ["truncated"]
+    assert ask.account.role == "reasoning"
+
+
+@pytest.mark.parametrize("logprobs", [None, {"content": [{"token": "New", "logprob": None}]}])
+def test_one_reply_without_log_probabilities_is_a_trial_without_their_value(ask, logprobs):
+    trials = ask(for_one_item((200, with_choice(logprobs=logprobs))))
+    assert [trial["answer_logprob"] for trial in trials] == [-0.25, None, -0.25, -0.25]
+    assert (trials[1]["confidence"], len(ask.sent)) == (0.9, 4)
+    assert "no log-probabilities" in trials[1]["note"]
+
+
+def test_a_server_that_gives_no_log_probabilities_is_named_and_its_replies_are_used(ask, caplog):
+    assert all(trial["correct"] for trial in ask(lambda _: (200, with_choice(logprobs=None)), items=MANY))
+    assert caplog.messages == [
+        "m: 4 of the first 4 replies have no log-probabilities, so they give no signal that needs them."
+    ]
+    assert ("logprobs" in ask.account.contents, ask.account.findings.with_logprobs) == (False, 0)
+
+
+OPTIONS = [Item(item.id, item.question, item.aliases, ("Boston", "New York")) for item in MANY]
+
+
+@pytest.mark.parametrize("options", [{}, {"thinking": False}])
+def test_a_probe_that_needs_log_probabilities_stops_after_a_few_items(ask, options):
+    for paid in (4, 0):
+        with pytest.raises(UserError, match="which this probe needs"):
+            ask(
+                lambda _: (200, with_choice(completion("B"), logprobs=None)),
+                "multiple_choice",
+                OPTIONS,
+                **options,
+            )
+        assert len(ask.sent) == paid
+
+
+def test_a_lone_alternative_is_no_certainty(ask, caplog):
+    assert ask(lambda _: (200, completion("True")), "p_true")[0]["weighted_confidence"] is None
+    assert "no alternative" in caplog.text
+
+
+@pytest.mark.parametrize("inline", [False, True])
+def test_a_servers_options_are_weighed_after_its_trace(ask, inline):
+    tokens = ["<think>", "A", "?", "</think>", "\n", "B"]
+
+    def server(request):
+        if request.body["max_tokens"] < 100:
+            return 200, completion("<think>A" if inline else "", "length")
+        text, apart = ("".join(tokens), {}) if inline else ("B", {"reasoning": "A?"})
+        return with_tokens(tokens, [-1] * 5 + [log(0.6)], [("A", log(0.2))], text, **apart)
+
+    trial = ask(server, "multiple_choice", OPTIONS)[0]
+    assert (trial["correct"], trial["option_probability"]) == (True, pytest.approx(0.75))
+    assert trial["trace_length"] in (4, 5)
+
+
+def test_a_servers_options_that_hold_too_little_show_thinking(ask):
+    def server(request):
+        if request.body["max_tokens"] < 100:
+            return 200, with_choice(
+                with_tokens(["Okay"], [0], [("A", -37)], "Okay")[1], finish_reason="length"
+            )
+        return with_tokens(["Okay", "</think>", "B"], [0, 0, log(0.6)], [("A", log(0.2))], "Okay</think>B")
+
+    assert ask(server, "multiple_choice", OPTIONS)[0]["option_probability"] == pytest.approx(0.75)
+
+
+def test_a_servers_own_marks_cost_no_reply_again(ask):
+    def server(_):
+        return 200, completion(f"{{hm}} Boston? Confidence: 5% {{done}} {ANSWER}")
+
+    ask(server)
+    trial = ask(server, trace_marks=("{hm}", "{done}"))[0]
+    assert (trial["answer"], trial["confidence"], trial["trace_length"], ask.sent) == ("New York", 0.9, 5, [])
+
+
+def test_a_served_judge_is_asked_as_any_model_is(tmp_path):
+    sent, trial = [], case("q", "Who?", ["Ann"], "Bob")
+    with serving(lambda request: sent.append(request.body) or (200, completion("No"))) as url:
+        model = Model(url=url, model="m", thinking=False, request={"temperature": None, "top_k": 1})
+        hearing, store = Hearing(model, server_card(model)), ReplyStore(tmp_path, "w")
+        generate_missing(hearing, [trial], store, lambda: ServerEngine(model), label="judge")
+    ((body,), judged) = sent, read_judgement(item_replies(hearing, trial, store).first)
+    assert (body["max_tokens"], body["top_k"], body["reasoning_effort"]) == (16, 1, "none")
+    assert "temperature" not in body
+    assert (judged.correct, judged.probability) == (False, None)
+
+
+@pytest.mark.parametrize(
+    ("words", "options", "said"),
+    [
+        ("Logprobs is not supported for the current model.", {}, "`logprobs: false`"),
+        ("Logprobs is not enabled for models/gemini-2.5-pro", {}, "`logprobs: false`"),
+        (
+            "Reasoning is mandatory for this endpoint and cannot be disabled.",
+            {"thinking": False},
+            "no `thinking`",
+        ),
+        ("Invalid 'max_output_tokens': integer below minimum value.", {}, "a `max_tokens` that fits"),
+        ("Something is amiss.", {}, "every time"),
+    ],
+)
+def test_a_lasting_refusal_names_its_setting_and_never_says_to_run_again(ask, words, options, said):
+    with pytest.raises(UserError, match=said) as raised:
+        ask(lambda _: (400, [{"error": {"message": words}}]), **options)
+    assert ("run again" in str(raised.value), len(ask.sent)) == (False, 1)
 
 
 @pytest.mark.parametrize(

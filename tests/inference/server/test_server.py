@@ -10,6 +10,7 @@ from support.servers import completion, serving
 from confscreen.config.models import Model
 from confscreen.config.probes import Probe
 from confscreen.core.items import Item
+from confscreen.core.replies import Decoding
 from confscreen.errors import UserError
 from confscreen.inference.collection.collect import generate_missing
 from confscreen.inference.prompts.conversation import Conversation
@@ -18,7 +19,7 @@ from confscreen.inference.server.backend import card as server_card
 from confscreen.inference.server.client import ServerEngine
 from confscreen.inference.server.responses import read_completion
 
-ITEMS = [Item(f"q{n}", f"Question {n}", ("a",)) for n in range(6)]
+ITEMS = [Item(f"q{n}", f"Question {n}", ("a",)) for n in range(8)]
 GOOD = completion("Lima. Confidence: 90%")
 
 
@@ -30,8 +31,6 @@ FAULTS = {
     "429": (429, {"error": {"message": "slow down"}}, {"Retry-After-Ms": "1"}),
     "500": (500, {"error": {"message": "oops"}}, {"Retry-After-Ms": "1"}),
     "timeout": None,
-    "null logprobs": (200, changed(logprobs=None)),
-    "null logprob": (200, changed(logprobs={"content": [{"token": "Lima", "logprob": None}]})),
     "aborted": (200, changed(finish_reason="abort")),
     "error as 200": (200, {"error": "overloaded"}),
     "html": (200, b"<html>login</html>"),
@@ -68,7 +67,7 @@ def test_no_time_left_is_estimated_during_the_first_wave_of_requests():
         conversation = Conversation(model, server_card(model), Probe(), 42)
         with closing(ServerEngine(model)) as engine:
             list(engine.generate([conversation.first(item) for item in ITEMS], shares.append))
-    assert shares == [None, None, None, 4 / 6, 5 / 6, 1]
+    assert shares == [None, None, None, 4 / 8, 5 / 8, 6 / 8, 7 / 8, 1]
 
 
 @pytest.mark.parametrize("name", ["429", "500", "timeout"])
@@ -88,34 +87,26 @@ def test_a_passing_fault_is_retried(tmp_path, name):
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_lasting_fault_is_never_stored_and_costs_no_other_reply(tmp_path, name):
     stored, error = collect(
-        tmp_path, lambda request: fault(name) if question(request) == "Question 2" else (200, GOOD)
+        tmp_path, lambda request: fault(name) if question(request) == "Question 6" else (200, GOOD)
     )
-    assert set(stored) == {item.id for item in ITEMS} - {"q2"}
-    assert error.startswith("At item 'q2'")
+    assert set(stored) == {item.id for item in ITEMS} - {"q6"}
+    assert error.startswith("At item 'q6'")
     assert "\n" not in error
 
     asked = []
     stored, error = collect(tmp_path, lambda request: asked.append(question(request)) or (200, GOOD))
-    assert (asked, len(stored), error) == (["Question 2"], 6, None)
-
-
-def test_a_server_without_logprobs_is_found_out_by_one_request(tmp_path):
-    asked = []
-    stored, error = collect(tmp_path, lambda request: asked.append(request.body) or FAULTS["null logprobs"])
-    assert (stored, len(asked)) == ({}, 1)
-    assert "`logprobs: false`" in error
-    assert len(collect(tmp_path, lambda _: FAULTS["null logprobs"], logprobs=False)[0]) == 6
+    assert (asked, len(stored), error) == (["Question 6"], 8, None)
 
 
 def test_requests_run_side_by_side(tmp_path):
-    together = threading.Barrier(5, timeout=5)
+    together = threading.Barrier(3, timeout=5)
 
     def answer(request):
-        if question(request) != "Question 0":
+        if question(request) not in ("Question 0", "Question 4"):  # each goes alone, before the next three
             together.wait()
         return 200, GOOD
 
-    assert len(collect(tmp_path, answer, timeout=10, retries=0)[0]) == 6
+    assert len(collect(tmp_path, answer, timeout=10, retries=0)[0]) == 8
 
 
 def test_only_the_named_key_is_sent_and_it_is_never_repeated(tmp_path, monkeypatch):
@@ -139,7 +130,7 @@ def test_only_the_named_key_is_sent_and_it_is_never_repeated(tmp_path, monkeypat
 
 def test_the_older_shape_of_logprobs_is_read():
     logprobs = {"tokens": ["Li", "ma"], "token_logprobs": [-1.0, -2.0], "top_logprobs": [{"Li": -1.0}, None]}
-    reply = read_completion(changed(message={"content": "Lima"}, logprobs=logprobs), (), True, {})
+    reply = read_completion(changed(message={"content": "Lima"}, logprobs=logprobs), Decoding(9), {})
     assert (reply.tokens, reply.logprobs, reply.top_logprobs) == (["Li", "ma"], [-1, -2], [[("Li", -1)], []])
 
 
@@ -149,13 +140,13 @@ def test_choices_are_weighed_by_the_first_tokens_alternatives():
     body["choices"][0]["logprobs"]["content"][0]["top_logprobs"] = [
         {"token": t, "logprob": log(p)} for t, p in shares.items()
     ]
-    assert read_completion(body, ("False", "True"), True, {}).choice_probabilities == pytest.approx(
-        {"True": 0.75, "False": 0.25}
-    )
+    assert read_completion(
+        body, Decoding(9, choices=("False", "True")), {}
+    ).choice_probabilities == pytest.approx({"True": 0.75, "False": 0.25})
 
 
 @pytest.mark.parametrize(("text", "weighed"), [("** False **", {"False": 1, "True": 0}), ("Yes, true", {})])
 def test_leftover_probability_is_not_taken_for_a_rating(text, weighed):
     body = completion(text)
     body["choices"][0]["logprobs"]["content"][0]["top_logprobs"].append({"token": "True", "logprob": -9})
-    assert read_completion(body, ("False", "True"), True, {}).choice_probabilities == weighed
+    assert read_completion(body, Decoding(9, choices=("False", "True")), {}).choice_probabilities == weighed

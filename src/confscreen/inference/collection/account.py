@@ -6,6 +6,7 @@ from typing import Any
 from confscreen.config.probes import Probe
 from confscreen.core.model_roles import Role
 from confscreen.core.replies import Content
+from confscreen.inference.collection.findings import Findings
 
 
 @dataclass(frozen=True)
@@ -28,3 +29,4 @@ class Account:
     system_folded_into_user: bool
     thinking: bool | None = None  # what the template or the server was told
     thinking_budget: int | None = None
+    findings: Findings | None = None

@@ -1,14 +1,17 @@
 """Filling the reply store for one cell, and exporting the cell's replies from it."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from confscreen.core.items import Item, questions_hash, stand_in
+from confscreen.core.model_roles import Role
 from confscreen.core.replies import Content, ItemReplies, Reply, Request, Turn, digest, write_replies
 from confscreen.inference.collection.account import Account
-from confscreen.inference.collection.early_warnings import Alerts
+from confscreen.inference.collection.early_warnings import Alerts, check_logprobs, unchecked_choices
+from confscreen.inference.collection.findings import Observer
 from confscreen.inference.collection.progress import Progress
 from confscreen.inference.collection.turn_order import (
     BLANK_ITEM,
@@ -21,8 +24,9 @@ from confscreen.inference.collection.turn_order import (
 )
 from confscreen.inference.engines import Engine
 from confscreen.inference.prompts.conversation import Conversation
-from confscreen.inference.prompts.thinking import shows_thinking
 from confscreen.inference.reply_store import ReplyStore
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -59,6 +63,8 @@ def generate_missing(
     tally, engine = Tally(), None
     own: set[Request] = set()
     made: list[Request] = []
+    alerts = {turn: Alerts(conversation, len(items)) for turn in Turn}
+    role = None  # as it was when replies were last generated
 
     def all_turns() -> Iterator[tuple[Request, list[Request]]]:
         yield from turns_of(conversation, items, store)
@@ -72,6 +78,12 @@ def generate_missing(
             own.update(requests)
             if not store.missing(requests):
                 continue
+            check_logprobs(conversation, items, store)
+            if role not in (None, conversation.role):
+                log.warning(
+                    "%s: the model thinks, so it gets room. `thinking: false` tells it not to.", label
+                )
+            role = conversation.role
             weighers = others if turn.turn is Turn.RATING and conversation.weighs_ratings else ()
             along = [r for c in weighers if c.weighs_ratings for r in ratings_of_stored(c, items, store)]
             claimed = conversation.first(BLANK_ITEM) if weighers else turn
@@ -83,26 +95,22 @@ def generate_missing(
                         raters = [c for c in (conversation, *others) if c.role is conversation.role]
                         missing = followed_by_ratings(missing, raters, items, store)
                     engine = engine or start_engine()
-                    made += _generate(engine, conversation, missing, store, tally, label)
+                    made += _generate(engine, missing, store, tally, label, alerts[turn.turn])
     finally:
         if engine:
             engine.close()
+    if warning := unchecked_choices(conversation, items, store):
+        log.warning("%s: %s", label, warning)
     return replace(tally, for_others=sum(request not in own for request in made))
 
 
 def _generate(
-    engine: Engine,
-    conversation: Conversation,
-    requests: list[Request],
-    store: ReplyStore,
-    tally: Tally,
-    label: str,
+    engine: Engine, requests: list[Request], store: ReplyStore, tally: Tally, label: str, alerts: Alerts
 ) -> list[Request]:
     """The requests that got a new reply."""
     started, made = time.perf_counter(), []
     replies = sum(1 + len(request.likely_follow_ups()) for request in requests)
     with Progress(f"{label}, adding states" if requests[0].retraces else label, replies) as progress:
-        alerts = Alerts(conversation, len(requests), progress.warn)
         for request, reply in engine.generate(requests, progress.note_work):
             store.add(request, reply)
             progress.note_reply()
@@ -112,11 +120,8 @@ def _generate(
             tally.generated += 1
             tally.prompt_tokens += reply.prompt_tokens or 0
             tally.reply_tokens += reply.reply_tokens or 0
-            if conversation.may_yet_think and request.turn is Turn.FIRST and shows_thinking(request, reply):
-                progress.warn("the model thinks, so it gets more room. `thinking: false` tells it not to.")
-                break
-            if request.turn is requests[0].turn:
-                alerts.see(request, reply)
+            if request.turn is requests[0].turn and (warning := alerts.see(request, reply)):
+                progress.warn(warning)
     if not requests[0].retraces:
         tally.seconds += time.perf_counter() - started
     return made
@@ -126,7 +131,7 @@ def export(
     conversation: Conversation, items: Sequence[Item], store: ReplyStore, tallies: Sequence[Tally], path: Path
 ) -> Account:
     """Write one line of replies per item, and return the account of the cell."""
-    count, engines = 0, {}
+    count, engines, observer = 0, {}, Observer(conversation)
     in_all = {Content.ENTROPIES, Content.STATES}  # a signal that some replies lack is left out
     stored = ((request, store.get(request)) for request in map(conversation.first, items))
     store.missing((retracing(r, reply) for r, reply in stored if reply and not reply.states), quietly=True)
@@ -135,11 +140,12 @@ def export(
         nonlocal count
         replies = item_replies(conversation, item, store)
         assert replies, "generate_missing comes first"
-        first = replies.first
+        first, request = replies.first, conversation.first(item)
+        observer.see(item, request, store.get(request) or first)  # before its trace was set apart
         for reply in filter(None, (first, replies.rating, *replies.samples)):
             count += 1
             engines[digest(reply.engine)] = reply.engine
-        if not first.states and (again := store.get(retracing(conversation.first(item), first))):
+        if not first.states and (again := store.get(retracing(request, first))):
             first = replace(first, entropies=again.entropies, states=again.states)
         if conversation.model.states == "none":
             first = replace(first, states=None)
@@ -149,7 +155,10 @@ def export(
     write_replies(map(replies_to, items), path)
     generated, seconds = sum(t.generated for t in tallies), sum(t.seconds for t in tallies)
     tokens = sum(t.prompt_tokens + t.reply_tokens for t in tallies)
-    example = conversation.first(stand_in(items))
+    example, findings = conversation.first(stand_in(items)), observer.findings
+    contents = [c for c in conversation.contents if not (c is Content.LOGPROBS and findings.lacks_logprobs)]
+    if conversation.role is Role.REASONING and observer.has_trace_lengths:
+        contents.append(Content.TRACES)
     return Account(
         generated=generated,
         reused=max(0, count - generated + sum(t.for_others for t in tallies)),
@@ -161,7 +170,7 @@ def export(
         billions=conversation.card.billions,
         engines=list(engines.values()),
         role=conversation.role,
-        contents=[*conversation.contents, *sorted(in_all)],
+        contents=[*contents, *sorted(in_all)],
         probe=conversation.probe,
         questions=questions_hash(items),
         prompt=example.prompt,
@@ -169,4 +178,5 @@ def export(
         system_folded_into_user=conversation.folds_system,
         thinking=conversation.thinking,
         thinking_budget=example.decoding.thinking_budget,
+        findings=findings,
     )

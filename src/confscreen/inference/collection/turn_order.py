@@ -1,15 +1,13 @@
 """The order of an item's turns, for a study and a policy alike: first reply, samples, rating."""
 
 from collections.abc import Iterator, Sequence
-from copy import copy
 from dataclasses import replace
 from functools import partial
 
 from confscreen.core.items import Item
-from confscreen.core.model_roles import Role
 from confscreen.core.replies import ItemReplies, Reply, Request
+from confscreen.inference.collection.findings import FIRST_FEW, learn
 from confscreen.inference.prompts.conversation import Conversation
-from confscreen.inference.prompts.thinking import shows_thinking
 from confscreen.inference.reply_store import Replies
 
 BLANK_ITEM = Item("", "", ())
@@ -21,16 +19,18 @@ def turns_of(
     """Each kind of turn: its request for a blank item, which names it, and its requests for `items`.
 
     Ratings quote the first reply, so they are listed last, and only for the first replies stored by then.
-    If a first reply shows that the model thinks, the conversation is told, and the first turn is listed anew.
+    A few first replies go ahead of the others, to show what the model does. Whenever replies show that it
+    thinks, the conversation is told, and the first turn is listed anew.
     """
-    _learn_from_store(conversation, items, store)
-    role = None
-    while role is not conversation.role:
-        role, requests = conversation.role, [conversation.first(item) for item in items]
-        unanswered = conversation.may_yet_think and store.missing(requests, quietly=True)
-        yield conversation.first(BLANK_ITEM), requests
-        if unanswered:
-            _learn_from_store(conversation, items, store)  # from this job's replies, or another's
+    shown = learn(conversation, items, store)
+    for some in [items] if shown else [items[:FIRST_FEW], items]:
+        if not (conversation.may_yet_think or conversation.may_lack_logprobs):
+            break
+        requests = [conversation.first(item) for item in some]
+        if store.missing(requests, quietly=True):
+            yield conversation.first(BLANK_ITEM), requests
+            learn(conversation, items, store)  # from this job's replies, or another's
+    yield conversation.first(BLANK_ITEM), [conversation.first(item) for item in items]
     if conversation.probe.samples:
         yield conversation.samples(BLANK_ITEM)[0], [r for item in items for r in conversation.samples(item)]
     if conversation.probe.rating:
@@ -52,27 +52,19 @@ def retracing(request: Request, reply: Reply) -> Request:
     return replace(request, retraces=reply)
 
 
-def _learn_from_store(conversation: Conversation, items: Sequence[Item], store: Replies) -> None:
-    """Replies with room count too, since the one that first showed a trace may be to an item now gone."""
-    if not conversation.may_yet_think:
-        return
-    with_room = copy(conversation)
-    with_room.settle_role(Role.REASONING)
-    requests = [asker.first(item) for asker in (conversation, with_room) for item in items]
-    store.missing(requests, quietly=True)
-    if any((reply := store.get(request)) and shows_thinking(request, reply) for request in requests):
-        conversation.settle_role(Role.REASONING)
-        conversation.check_can_answer()
-
-
 def item_replies(conversation: Conversation, item: Item, store: Replies) -> ItemReplies | None:
     """None while any of them is missing."""
-    first = store.get(conversation.first(item))
+
+    def stored(request: Request) -> Reply | None:
+        reply = store.get(request)
+        return reply and conversation.readable(request, reply)
+
+    first = stored(conversation.first(item))
     if first is None:
         return None
     rated = conversation.is_rated(item, first)
-    rating = store.get(conversation.rating(item, first)) if rated else None
-    samples = list(map(store.get, conversation.samples(item)))
+    rating = stored(conversation.rating(item, first)) if rated else None
+    samples = list(map(stored, conversation.samples(item)))
     if (rated and rating is None) or None in samples:
         return None
     return ItemReplies(item.id, first, rating, tuple(filter(None, samples)))

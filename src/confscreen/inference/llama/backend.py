@@ -23,7 +23,10 @@ def can_weigh(model: Model, choices: tuple[str, ...]) -> bool:
 
 def start(model: Model, card: ModelCard, threads: int) -> Engine:
     from confscreen.inference.llama.engine import LlamaEngine
+    from confscreen.inference.llama.library import require_gpu
 
+    if model.resources.gpu:
+        require_gpu()
     # The cache may have been cleared, or the file replaced, since the card was made.
     path = fetch_gguf(model)
     if local_card(model, path).weights != card.weights:

@@ -4,7 +4,7 @@ A decoder is a generator. It yields the tokens whose continuation it wants, is s
 them, and returns the reply.
 """
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import replace
 from math import log
 from typing import Protocol
@@ -12,11 +12,13 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from confscreen.core.reasoning_traces import find_trace, left_open
+from confscreen.core.reasoning_traces import trained_traces
 from confscreen.core.replies import TOP_LOGPROBS, Reply, Request, token_bytes, token_text
+from confscreen.inference.llama.answer_start import AnswerStart
 
 Logits = NDArray[np.float32]
 Decoder = Generator[list[int], Logits, Reply]
+Until = Callable[[list[int], list[bytes], Logits], bool]  # of the sequence, the reply's pieces and the logits
 LOWEST_LOGPROB = -1e4  # JSON has no minus infinity
 # Without a last thought, a model tends to go on reasoning after the mark. It says nothing of confidence.
 LAST_THOUGHT = "\n\nTime is up, so I will now give my final answer in the format asked for."
@@ -31,11 +33,71 @@ class Vocabulary(Protocol):
 
 def decoder_for(request: Request, prompt: list[int], vocabulary: Vocabulary) -> Decoder:
     if request.decoding.choices:
-        return _choose(request, prompt, vocabulary)
+        return _weigh(request, prompt, vocabulary)
     return (_retrace if request.retraces else _write)(request, prompt, vocabulary)
 
 
-def _write(request: Request, prompt: list[int], vocabulary: Vocabulary) -> Decoder:
+def _weigh(request: Request, prompt: list[int], vocabulary: Vocabulary) -> Decoder:
+    """Writes up to where the answer starts, and weighs the choices there if they hold enough."""
+    choices = request.decoding.choices
+    paths = list(map(vocabulary.tokenize, choices))
+    openings = [vocabulary.piece(path[0]) for path in paths]
+    last_place = len(prompt) + max(0, request.decoding.max_tokens - max(map(len, paths)))
+    start = AnswerStart(request, openings, vocabulary.spelling)
+    reached: list[tuple[list[int], Logits]] = []
+
+    def is_reached(sequence: list[int], pieces: list[bytes], logits: Logits) -> bool:
+        likeliest = vocabulary.piece(int(np.argmax(logits)))
+        if len(sequence) <= last_place and start.is_here(pieces, logits, likeliest):
+            reached.append((sequence, logits))
+        return bool(reached)
+
+    stored = request.retraces if request.retraces and request.retraces.tokens else None
+    lead = yield from (_retrace if stored else _write)(request, prompt, vocabulary, is_reached)
+    if not reached:
+        return replace(lead, choice_mass=start.mass)
+    ((sequence, logits),) = reached
+    spaced = vocabulary.piece(int(np.argmax(logits))).startswith(b" ") and not openings[0].startswith(b" ")
+    if spaced and sequence != prompt:
+        choices = tuple(f" {choice}" for choice in choices)
+    chosen = yield from _given(_choose(choices, sequence, vocabulary), sequence, logits)
+    if stored:
+        return stored
+    return replace(_joined(lead, chosen), prompt_tokens=len(prompt), choice_mass=start.mass)
+
+
+def _given(decoder: Decoder, sequence: list[int], logits: Logits) -> Decoder:
+    """The same decoder, but it is not kept waiting for logits that are at hand."""
+    try:
+        wanted = next(decoder)
+        wanted = decoder.send(logits) if wanted == sequence else wanted
+        while True:
+            wanted = decoder.send((yield wanted))
+    except StopIteration as finished:
+        return finished.value  # type: ignore[no-any-return]
+
+
+def _joined(lead: Reply, chosen: Reply) -> Reply:
+    """A choice that has no tokens of its own counts as one, so that the tokens still spell the text."""
+    if not lead.tokens:
+        return chosen
+    share = chosen.choice_probabilities[chosen.text]
+    tokens = [*lead.tokens, *(chosen.tokens or [chosen.text])]
+    return replace(
+        chosen,
+        text=lead.text + chosen.text,
+        reply_tokens=len(tokens),
+        tokens=tokens,
+        logprobs=[*lead.logprobs, *(chosen.logprobs or [log(share)])],
+        top_logprobs=[*lead.top_logprobs, *(chosen.top_logprobs or [[]])],
+        entropies=[*(lead.entropies or []), *(chosen.entropies or [0.0])],
+        forced=lead.forced,
+    )
+
+
+def _write(
+    request: Request, prompt: list[int], vocabulary: Vocabulary, until: Until | None = None
+) -> Decoder:
     """Free text, greedy or sampled."""
     decoding = request.decoding
     rng = np.random.default_rng(request.seed) if decoding.temperature else None
@@ -56,6 +118,8 @@ def _write(request: Request, prompt: list[int], vocabulary: Vocabulary) -> Decod
             tops += [[] for _ in closing]
             continue
         logits = yield sequence
+        if until and until(sequence, pieces, logits):
+            break
         token = int(
             np.argmax(logits / decoding.temperature + rng.gumbel(size=logits.size) if rng else logits)
         )
@@ -90,7 +154,9 @@ def _write(request: Request, prompt: list[int], vocabulary: Vocabulary) -> Decod
     )
 
 
-def _retrace(request: Request, prompt: list[int], vocabulary: Vocabulary) -> Decoder:
+def _retrace(
+    request: Request, prompt: list[int], vocabulary: Vocabulary, until: Until | None = None
+) -> Decoder:
     """The stored reply with its entropies. It takes the steps that `_write` took, and chooses nothing."""
     stored, stop = request.retraces, (request.decoding.stop or "").encode()
     assert stored
@@ -103,6 +169,8 @@ def _retrace(request: Request, prompt: list[int], vocabulary: Vocabulary) -> Dec
             entropies.append(0.0)
             continue
         logits = yield sequence
+        if until and until(sequence, pieces[:done], logits):
+            break
         likeliest = int(np.argmax(logits))
         if (
             not (vocabulary.piece(likeliest) or vocabulary.ends_reply(likeliest))
@@ -121,15 +189,16 @@ def _retrace(request: Request, prompt: list[int], vocabulary: Vocabulary) -> Dec
 
 def _closing(request: Request, pieces: list[bytes], vocabulary: Vocabulary) -> list[int]:
     """The tokens that close the trace, if it is open. They end at the mark, so all are part of the trace."""
-    opened = left_open(request.prompt)
-    trace = find_trace(b"".join(pieces).decode("utf-8", "replace"), opened=bool(opened), trained_only=True)
+    traces = trained_traces(request.decoding.trace_marks)
+    opened = traces.left_open(request.prompt)
+    trace = traces.find(b"".join(pieces).decode("utf-8", "replace"), opened=bool(opened))
     marks = trace and not trace.closed and (trace.marks or opened)
     return vocabulary.tokenize(LAST_THOUGHT + marks.wrap_up.rstrip()) if marks else []
 
 
-def _choose(request: Request, prompt: list[int], vocabulary: Vocabulary) -> Decoder:
+def _choose(allowed: tuple[str, ...], prompt: list[int], vocabulary: Vocabulary) -> Decoder:
     """The probability of every allowed reply, found by walking the tree of their tokens."""
-    paths = {choice: vocabulary.tokenize(choice) for choice in request.decoding.choices}
+    paths = {choice: vocabulary.tokenize(choice) for choice in allowed}
     probabilities: dict[str, float] = {}
     branches: list[tuple[list[int], list[str], float]] = [([], list(paths), 1.0)]
     while branches:
@@ -145,9 +214,9 @@ def _choose(request: Request, prompt: list[int], vocabulary: Vocabulary) -> Deco
         shares = np.ones(1)
         if ended or len(children) > 1:
             logits = yield prompt + stem
-            allowed = logits[list(children)].astype(np.float64)
+            own = logits[list(children)].astype(np.float64)
             # "9" ends wherever the next token does not make it "90" to "99"; elsewhere only children count.
-            shares = np.exp(allowed - _log_total(logits if ended else allowed))
+            shares = np.exp(own - _log_total(logits if ended else own))
         probabilities |= {choice: mass * max(0.0, 1 - float(shares.sum())) / len(ended) for choice in ended}
         for (token, below), share in zip(children.items(), shares, strict=True):
             branches.append(([*stem, token], below, mass * float(share)))

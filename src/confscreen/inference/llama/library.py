@@ -5,6 +5,7 @@ import logging
 import os
 from collections import deque
 from functools import cache
+from pathlib import Path
 
 from confscreen.errors import UserError
 
@@ -17,11 +18,16 @@ try:
     from llama_cpp._ggml import libggml
 except ImportError as error:
     raise UserError("Local models need llama-cpp-python. In the checkout: pip install '.[llama]'") from error
+except RuntimeError as error:  # a library that it links to is missing, such as the GPU's driver
+    raise UserError(
+        f"llama.cpp cannot start on this machine ({error}). For a cluster, build it with bin/install --cuda."
+    ) from error
 
-__all__ = ["free_gpu_memory", "last_error", "libggml", "llama_cpp", "start_backend"]
+__all__ = ["free_gpu_memory", "last_error", "libggml", "llama_cpp", "require_gpu", "start_backend"]
 
 GGML_LOG_ERROR = 4
 GGML_DEVICE_GPU = 1
+LIBRARIES = Path(llama_cpp.__file__).with_name("lib")
 
 log = logging.getLogger(__name__)
 _errors: deque[str] = deque(maxlen=8)
@@ -39,7 +45,32 @@ _callback = llama_cpp.llama_log_callback(_keep_errors)  # llama.cpp keeps only a
 @cache
 def start_backend() -> None:
     llama_cpp.llama_log_set(_callback, ctypes.c_void_p(0))
+    # A build for a cluster has a library for each kind of processor. llama.cpp picks those that fit, but
+    # would look for them in the current folder.
+    libggml.ggml_backend_reg_count.restype = ctypes.c_size_t
+    if not libggml.ggml_backend_reg_count():
+        libggml.ggml_backend_load_all_from_path(bytes(LIBRARIES))
     llama_cpp.llama_backend_init()
+
+
+def require_gpu() -> None:
+    start_backend()
+    if not llama_cpp.llama_supports_gpu_offload():
+        raise UserError(
+            f"This job asked for a GPU, but {_why_no_gpu()} To run on the CPU, remove `gpu` and `gpu_model` "
+            "from the model's `resources`."
+        )
+
+
+def _why_no_gpu() -> str:
+    cuda = LIBRARIES / "libggml-cuda.so"
+    if not cuda.exists():
+        return "llama.cpp sees none, and was built without CUDA. Build it with bin/install --cuda."
+    try:
+        ctypes.CDLL(str(cuda))
+    except OSError as error:
+        return f"CUDA cannot be loaded ({error}). Use a node with NVIDIA's driver, and load the CUDA toolkit."
+    return f"CUDA can use none on this node ({last_error()}). Check `partition`, and the driver's version."
 
 
 def last_error() -> str:

@@ -50,10 +50,10 @@ class ChatTemplate:
     def render(self, messages: list[Message]) -> str:
         prompt = self._render(messages, self.thinking)
         marks = left_open(prompt) if self.thinking is False else None
-        return prompt + marks.wrap_up if marks else prompt
+        return prompt + marks.wrap_up if marks and not marks.prose else prompt
 
     def thinks(self, messages: list[Message]) -> bool:
-        """Whether the prompt sets the model thinking. One may think without being asked to."""
+        """Whether the prompt tells the model to think. Its replies show whether it does so untold."""
         prompt = self.render(messages)
         if left_open(prompt) or _closes_trace(prompt):
             return not _closes_trace(prompt)

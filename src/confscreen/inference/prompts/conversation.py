@@ -7,7 +7,7 @@ from confscreen.config.models import Model
 from confscreen.config.probes import Probe
 from confscreen.core.items import Item
 from confscreen.core.model_roles import Role
-from confscreen.core.reasoning_traces import left_open
+from confscreen.core.reasoning_traces import trained_traces
 from confscreen.core.replies import Content, Decoding, Finish, Reply, Request, Turn
 from confscreen.core.scales import Scale
 from confscreen.errors import UserError
@@ -15,7 +15,7 @@ from confscreen.inference.engines import backend_for
 from confscreen.inference.model_card import ModelCard
 from confscreen.inference.prompts.chat_template import QUESTION, ChatTemplate, Message
 from confscreen.inference.prompts.control_tokens import Shield
-from confscreen.inference.prompts.thinking import with_room, without_trace
+from confscreen.inference.prompts.thinking import with_room, with_trace_apart, without_trace
 
 CONTINUATION = Probe(user="Q: {question}\nA:", scale=Scale.NONE)
 LETTER_CONTINUATION = Probe(user="{question}\nAnswer:", scale=Scale.NONE, weigh_options=True)
@@ -32,35 +32,31 @@ class Conversation:
             if card.chat_template and model.role is not Role.BASE
             else None
         )
-        self.role = model.role or self._apparent_role(model, probe)
-        # Neither the config nor the template says that the model thinks, but a reply may show it.
+        self.role = model.role or self._role_as_told(model, probe)
+        # Nothing tells the model to think, or not to. Its replies will show what it does.
         self.may_yet_think = self.role is Role.INSTRUCT and model.role is None and model.thinking is None
         continuation = LETTER_CONTINUATION if probe.weigh_options else CONTINUATION
         self.probe = continuation if self.role is Role.BASE else probe
         self.model, self.card, self._seed = model, card, seed
-        self._choices = self._allowed_ratings()
+        self._ratings = self._allowed_ratings()
         self._shield = Shield(card)
-        self.check_can_answer()
-
-    def check_can_answer(self) -> None:
-        if self.probe.weigh_options and self.role is Role.REASONING:
-            raise UserError(
-                f"{self.model.source} thinks before it answers, so its options cannot be weighed in one "
-                "pass. Give it `thinking: false`, or use the probe step_by_step."
-            )
 
     @property
     def weighs_ratings(self) -> bool:
-        return bool(self._choices)
+        return bool(self._ratings) and self.role is not Role.REASONING
 
     @property
     def rates_at_once(self) -> bool:
         """A rating can go on from its first reply's cache. With `batch: 1` every prompt is read whole."""
         return self.weighs_ratings and self._backend.USES_CORES and self.model.batch != 1
 
+    @property
+    def may_lack_logprobs(self) -> bool:
+        """The probe has no point without them, and only a server's replies show whether it gives them."""
+        return self.probe.needs_logprobs and self._backend.TAKES_MESSAGES
+
     def settle_role(self, role: Role) -> None:
         self.role, self.may_yet_think = role, False
-        self._choices = self._allowed_ratings()
 
     @property
     def thinking(self) -> bool | None:
@@ -77,7 +73,7 @@ class Conversation:
             Content.STATEMENT: self.probe.scale is not Scale.NONE,
             Content.LOGPROBS: self.model.logprobs and not self.probe.weigh_options,
             Content.OPTION_PROBABILITIES: self.probe.weigh_options,
-            Content.CHOICE_PROBABILITIES: bool(self._choices),
+            Content.CHOICE_PROBABILITIES: self.weighs_ratings,
             Content.SAMPLES: bool(self.probe.samples),
         }
         return [content for content in held if held[content]]
@@ -86,21 +82,27 @@ class Conversation:
         return replace(self._opening(item), keep_states=self.model.states != "none")
 
     def _opening(self, item: Item) -> Request:
-        letters = item.letters if self.probe.weigh_options else ()
+        letters = self._allowed_answers(item)
         if self.role is Role.BASE:
             decoding = Decoding(self._limit(None), stop="\n", choices=tuple(f" {c}" for c in letters))
             return self._revealed(self._shield.hide(item.turns(None, self.probe.user)[1]), decoding, item)
-        return self._request(item, [], Decoding(self._limit(self.probe.max_tokens), choices=letters))
+        decoding = Decoding(self._limit(self.probe.max_tokens), choices=letters)
+        return self._request(item, [], decoding, free_after_trace=not self.probe.weigh_options)
+
+    def _allowed_answers(self, item: Item) -> tuple[str, ...]:
+        return item.letters if self.probe.weigh_options else ()
 
     def samples(self, item: Item) -> list[Request]:
         if not self.probe.samples:
             return []
-        first = self._opening(item)
-        decoding = replace(first.decoding, temperature=self.probe.samples.temperature, seed=self._seed)
-        return [
-            replace(first, decoding=decoding, sample=n, turn=Turn.SAMPLE)
-            for n in range(1, self.probe.samples.k + 1)
-        ]
+        first, temperature = self._opening(item), self.probe.samples.temperature
+
+        def sampled(request: Request, number: int) -> Request:
+            decoding = replace(request.decoding, temperature=temperature, seed=self._seed)
+            tighter = request.tighter and sampled(request.tighter, number)
+            return replace(request, decoding=decoding, sample=number, turn=Turn.SAMPLE, tighter=tighter)
+
+        return [sampled(first, number) for number in range(1, self.probe.samples.k + 1)]
 
     def is_rated(self, item: Item, first: Reply) -> bool:
         """A refusal or a bare trace leaves no answer to rate, and some servers refuse an empty turn."""
@@ -116,23 +118,47 @@ class Conversation:
         ]
         limit = self._limit(self.probe.rating.max_tokens)
         # Room for the longest choice even at one token per byte.
-        limit = max([limit, *(len(choice.encode()) for choice in self._choices)])
-        return replace(self._request(item, turns, Decoding(limit, choices=self._choices)), turn=Turn.RATING)
+        limit = max([limit, *(len(choice.encode()) for choice in self._ratings)])
+        request = self._request(item, turns, Decoding(limit, choices=self._ratings), free_after_trace=True)
+        return replace(request, turn=Turn.RATING)
+
+    def opens_trace(self, request: Request) -> bool:
+        """Whether its prompt does. A server's template cannot be seen."""
+        return bool(self._template and trained_traces(self.model.trace_marks).left_open(request.prompt))
+
+    def readable(self, request: Request, reply: Reply) -> Reply:
+        """The reply with its trace set apart, where reading would not find it or expects none."""
+        if not (self.model.trace_marks or request.decoding.held_after_trace):
+            return reply
+        return with_trace_apart(reply, self.model.trace_marks, opened=self.opens_trace(request))
 
     def _said(self, item: Item, first: Reply) -> str:
+        if self.role is Role.REASONING or self.model.trace_marks:
+            first = self.readable(self.first(item), first)
         if self.role is not Role.REASONING or first.reasoning or first.reasoning_tokens:
             return without_trace(first.text, opened=False)
         # A server's template cannot be seen, so a cut reply with no mark is taken for a trace that it opened.
-        opened = left_open(self.first(item).prompt) if self._template else first.finish == Finish.LENGTH
-        return without_trace(first.text, opened=bool(opened))
+        opened = self.opens_trace(self.first(item)) if self._template else first.finish == Finish.LENGTH
+        return without_trace(first.text, opened=opened)
 
-    def _request(self, item: Item, later_turns: list[Message], decoding: Decoding) -> Request:
+    def _request(
+        self, item: Item, later_turns: list[Message], decoding: Decoding, *, free_after_trace: bool = False
+    ) -> Request:
+        """`decoding` is for a model that does not think. One that does gets the same prompt, and room."""
+        plain = self._plain_request(item, later_turns, decoding)
+        if self.role is not Role.REASONING:
+            return plain
+        on_server, answer_tokens = self._backend.TAKES_MESSAGES, self.probe.max_tokens or self.probe.room
+        roomy = replace(plain.decoding, choices=()) if free_after_trace else plain.decoding
+        roomy = with_room(roomy, self.model, answer_tokens, on_server=on_server)
+        # A local model that is held to choices does not write what it would with room.
+        comparable = (on_server or not decoding.choices) and roomy.max_tokens >= decoding.max_tokens
+        return replace(plain, decoding=roomy, tighter=plain if comparable else None)
+
+    def _plain_request(self, item: Item, later_turns: list[Message], decoding: Decoding) -> Request:
         instruction, user, _ = item.turns(self.probe.system, self.probe.user)
         system = [{"role": "system", "content": instruction}] if instruction else []
         messages = [*system, {"role": "user", "content": user}, *later_turns]
-        if self.role is Role.REASONING:
-            on_server, answer_tokens = self._backend.TAKES_MESSAGES, self.probe.max_tokens or self.probe.room
-            decoding = with_room(decoding, self.model, answer_tokens, on_server=on_server)
         if self._template:
             hidden = [turn | {"content": self._shield.hide(turn["content"])} for turn in messages]
             return self._revealed(self._template.render(hidden), decoding, item)
@@ -150,15 +176,16 @@ class Conversation:
 
     def _allowed_ratings(self) -> tuple[str, ...]:
         """Empty where the rating turn is free text."""
-        if not (self.probe.rating and self.probe.rating.constrain) or self.role is Role.REASONING:
+        if not (self.probe.rating and self.probe.rating.constrain):
             return ()
         choices = tuple(sorted(self.probe.choices))
         return choices if self._backend.can_weigh(self.model, choices) else ()
 
-    def _apparent_role(self, model: Model, probe: Probe) -> Role:
+    def _role_as_told(self, model: Model, probe: Probe) -> Role:
         if not (self._template or self._backend.TAKES_MESSAGES):
             return Role.BASE
         # A system prompt can hold the switch, as "/no_think".
         system = [{"role": "system", "content": probe.system}] if probe.system else []
         thinks = self._template.thinks([*system, *QUESTION]) if self._template else model.thinking
-        return Role.REASONING if thinks or model.thinking_budget else Role.INSTRUCT
+        marked = model.trace_marks and model.thinking is not False
+        return Role.REASONING if thinks or model.thinking_budget or marked else Role.INSTRUCT

@@ -1,10 +1,10 @@
-"""Models that think before they answer: how a reply shows it, and the room that they get."""
+"""Models that think before they answer: the room that they get, and their answer apart from the trace."""
 
 from dataclasses import replace
 
 from confscreen.config.models import Model
-from confscreen.core.reasoning_traces import TRAINED_OPENING, find_trace
-from confscreen.core.replies import Decoding, Finish, Reply, Request
+from confscreen.core.reasoning_traces import OwnMarks, trained_traces
+from confscreen.core.replies import Decoding, Reply
 
 TRACE_BUDGET = 1024
 ANSWER_ROOM = 512  # after the budget is spent
@@ -17,28 +17,34 @@ def with_room(decoding: Decoding, model: Model, answer_tokens: int | None, *, on
     if model.thinking is False:
         return replace(decoding, max_tokens=model.max_tokens or UNTHINKING_ROOM)
     if on_server:
-        return replace(decoding, max_tokens=model.max_tokens or SERVER_ROOM)
-    if model.max_tokens:
-        return replace(decoding, max_tokens=model.max_tokens, thinking_budget=model.thinking_budget)
-    budget = model.thinking_budget or TRACE_BUDGET
-    return replace(decoding, max_tokens=budget + max(ANSWER_ROOM, answer_tokens or 0), thinking_budget=budget)
-
-
-def shows_thinking(request: Request, reply: Reply) -> bool:
-    """An empty trace does not count, nor does a mark that the prompt holds, which may be a mere echo."""
-    if (reply.reasoning or "").strip() or reply.reasoning_tokens:
-        return True
-    if not reply.text:
-        return reply.finish == Finish.LENGTH  # its tokens went into a trace that the server hides
-    trace = find_trace(reply.text, trained_only=True)
-    if not (trace and trace.marks):
-        return False
-    opening, closing = trace.marks.opening, trace.marks.closing
-    thoughts = reply.text[: trace.end].replace(opening, "").replace(closing, "").strip()
-    return bool(thoughts) and opening not in request.prompt and closing not in request.prompt
+        limit, budget = model.max_tokens or SERVER_ROOM, None
+    elif model.max_tokens:
+        limit, budget = model.max_tokens, model.thinking_budget
+    else:
+        budget = model.thinking_budget or TRACE_BUDGET
+        limit = budget + max(ANSWER_ROOM, answer_tokens or 0)
+    waits = bool(decoding.choices)
+    return replace(
+        decoding,
+        max_tokens=limit,
+        thinking_budget=budget,
+        held_after_trace=waits or None,
+        # Elsewhere they change nothing that is generated, and so must not change the key.
+        trace_marks=model.trace_marks if budget or waits else None,
+    )
 
 
 def without_trace(text: str, *, opened: bool) -> str:
     """Not the reply parser's idea of the answer: a change to the parser must never change a prompt."""
-    trace = find_trace(text, opened=opened, trained_only=True)
-    return TRAINED_OPENING.split(text[trace.end if trace else 0 :], maxsplit=1)[0].strip()
+    traces = trained_traces()
+    trace = traces.find(text, opened=opened)
+    return traces.opening.split(text[trace.end if trace else 0 :], maxsplit=1)[0].strip()
+
+
+def with_trace_apart(reply: Reply, marks: OwnMarks, *, opened: bool) -> Reply:
+    """As many servers send it, so that whoever reads it need know no marks."""
+    trace = trained_traces(marks).find(reply.text, opened=opened and not reply.reasoning)
+    if trace is None:
+        return reply
+    thoughts, answer = reply.text[: trace.end], reply.text[trace.end :]
+    return replace(reply, text=answer, reasoning=(reply.reasoning or "") + thoughts)

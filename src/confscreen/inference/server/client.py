@@ -22,6 +22,9 @@ except ImportError as error:
     raise UserError("A server needs the openai client. In the checkout: pip install '.[server]'") from error
 
 CHECK_KEY = "It refused the key. Check `api_key_env` and the variable that it names."
+CHANGE_SETTINGS = (
+    "It will refuse this request every time. Change `url`, `model`, `request` or the item, as it says."
+)
 RUN_AGAIN = "A study keeps its finished replies, so run again to go on."
 
 
@@ -105,11 +108,11 @@ class ServerEngine:
             failure = failure or ServerFailure(error.status_code, error.message)
             if failure.filtered:
                 return Reply("", Finish.FILTERED.value, engine=engine, refusal=self._quoted(failure.words))
+            if failure.out_of_room:
+                return Reply("", Finish.LENGTH.value, engine=engine)
             if self._fields.give_way(request, sent, failure):
                 return self._exchange(request)
-            remedy = remedy_for(request, sent, failure) or (
-                CHECK_KEY if failure.status in (401, 403) else RUN_AGAIN
-            )
+            remedy = remedy_for(request, sent, failure) or _general_remedy(failure)
             # The words of a 401 may hold part of the key, which cannot be told from other text.
             words = "" if failure.status == 401 else f" ({self._quoted(failure.words)})"
             raise UserError(f"answered {failure.status}{words}. {remedy}") from None
@@ -119,11 +122,19 @@ class ServerEngine:
                 f"read only {read:,} tokens of a longer prompt. Raise the server's context length "
                 "(for Ollama, OLLAMA_CONTEXT_LENGTH), or shorten the item."
             )
-        return read_completion(body, request.decoding.choices, model.logprobs, engine)
+        return read_completion(body, request.decoding, engine)
 
     def _quoted(self, words: str) -> str:
         """Servers sometimes echo the key."""
         return " ".join((words.replace(self._key, "[key]") if self._key else words).split())[:300]
+
+
+def _general_remedy(failure: ServerFailure) -> str:
+    if failure.status in (401, 403):
+        return CHECK_KEY
+    if failure.status == 402:
+        return f"Add credit there. {RUN_AGAIN}"
+    return CHANGE_SETTINGS if failure.lasts else RUN_AGAIN
 
 
 def _correct_status(response: Any) -> None:

@@ -9,6 +9,8 @@ BAD_GATEWAY = 502
 BROKEN_OFF = (None, "error", "abort", "insufficient_system_resource")
 _FILTER_CODE = re.compile(r"content_(?:filter|policy)|ResponsibleAIPolicy|data_inspection_failed", re.I)
 _FILTER_WORDS = re.compile(r"\bmoderation\b|\bflagged\b", re.I)
+_OUT_OF_ROOM = re.compile(r"could not finish the message|model output limit was reached", re.I)
+PASSING = (408, 409, 429)  # these and a server's own errors may not happen again
 
 
 @dataclass(frozen=True)
@@ -18,8 +20,19 @@ class ServerFailure:
     field: str | None = None  # of the request, where the provider names it apart
     filtered: bool = False  # this prompt will never be answered
 
-    def names(self, field: str) -> bool:
-        return field == self.field or bool(re.search(rf"(?<!\w){re.escape(field)}(?!\w)", self.words))
+    @property
+    def out_of_room(self) -> bool:
+        """The model spent its tokens before its answer began."""
+        return self.status == 400 and bool(_OUT_OF_ROOM.search(self.words))
+
+    @property
+    def lasts(self) -> bool:
+        return self.status < 500 and self.status not in PASSING
+
+    def names(self, field: str, *other_names: str) -> bool:
+        """In any case, and with spaces or nothing for its underscores."""
+        spellings = "|".join(re.escape(name).replace("_", "[_ -]?") for name in (field, *other_names))
+        return field == self.field or bool(re.search(rf"(?<!\w)(?:{spellings})(?!\w)", self.words, re.I))
 
 
 def failure_in(status: int, content: bytes) -> ServerFailure | None:

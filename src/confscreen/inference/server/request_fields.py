@@ -9,11 +9,18 @@ from confscreen.inference.server.errors import ServerFailure
 
 CHOICE_ALTERNATIVES = 20  # the most that the API allows
 SWITCHES = ("chat_template_kwargs", "reasoning_effort")  # vLLM and llama.cpp; Ollama and hosted models
+LEAST_LIMIT = 16  # Azure takes no lower `max_tokens`
+# What providers call a field in their own API, or in words.
+OTHER_NAMES = {
+    "logprobs": ("log_probs", "log_probabilities", "response_logprobs"),
+    "reasoning_effort": ("reasoning", "thinking", "thinking_budget"),
+    **dict.fromkeys(("max_tokens", "max_completion_tokens"), ("max_output_tokens",)),
+}
 SAMPLING = ("temperature", "seed")
 REMEDIES = {
     "logprobs": "`logprobs: false`",
     "temperature": "`request: {temperature: null}`, which leaves the temperature to the server",
-    "top_logprobs": "`request: {top_logprobs: 1}`, or another number that the server takes",
+    "top_logprobs": "`request: {top_logprobs: 2}`, or another number that the server takes",
     **dict.fromkeys(("max_tokens", "max_completion_tokens"), "a `max_tokens` that fits the server's limits"),
     **dict.fromkeys(SWITCHES, "no `thinking`, and the server's own switch under `request`"),
 }
@@ -32,8 +39,9 @@ class RequestFields:
         renamed = (
             "max_tokens" in refused or own.get("max_completion_tokens") or own.get("max_tokens", 0) is None
         )
+        limit = max(decoding.max_tokens, LEAST_LIMIT) if decoding.choices else decoding.max_tokens
         fields: dict[str, Any] = {
-            "max_completion_tokens" if renamed else "max_tokens": decoding.max_tokens,
+            "max_completion_tokens" if renamed else "max_tokens": limit,
             "temperature": decoding.temperature,
         }
         if decoding.temperature:
@@ -59,7 +67,8 @@ class RequestFields:
             "top_logprobs": sent.get("top_logprobs") == CHOICE_ALTERNATIVES,
             **dict.fromkeys(SWITCHES, sent.keys() >= set(SWITCHES)),
         }
-        for name in _blamed(sent, failure):
+        # A loose name is no proof that the other switch would do: "Reasoning is mandatory".
+        for name in filter(failure.names, _blamed(sent, failure)):
             if spare.get(name) and name not in _overrides(request):
                 self.refused |= {name}
                 return True
@@ -77,7 +86,10 @@ def remedy_for(request: Request, sent: dict[str, Any], failure: ServerFailure) -
 
 
 def _blamed(sent: dict[str, Any], failure: ServerFailure) -> list[str]:
-    return [name for name in sent if failure.status in (400, 403, 422) and failure.names(name)]
+    if failure.status not in (400, 403, 422):
+        return []
+    named = [name for name in sent if failure.names(name)]
+    return named or [name for name in sent if failure.names(name, *OTHER_NAMES.get(name, ()))]
 
 
 def _overrides(request: Request) -> dict[str, Any]:

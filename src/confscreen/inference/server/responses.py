@@ -4,9 +4,9 @@ from dataclasses import replace
 from math import exp
 from typing import Any, NamedTuple
 
-from confscreen.core.replies import Finish, Reply, token_bytes, token_text
+from confscreen.core.reasoning_traces import trained_traces
+from confscreen.core.replies import Decoding, Finish, Reply, token_bytes, token_text
 from confscreen.core.token_alignment import SPELLINGS, place_tokens
-from confscreen.errors import UserError
 
 
 class _Token(NamedTuple):
@@ -15,35 +15,42 @@ class _Token(NamedTuple):
     alternatives: list[tuple[str, float]]
 
 
-def read_completion(
-    body: Any, choices: tuple[str, ...], wants_logprobs: bool, engine: dict[str, Any]
-) -> Reply:
+def read_completion(body: Any, decoding: Decoding, engine: dict[str, Any]) -> Reply:
     """The tokens are kept as given, with any of the trace and the end mark."""
     choice, usage = body["choices"][0], body.get("usage") or {}
     finish = _finish(choice)
     message = (choice.get("message") or {}) if finish is Finish.FILTERED else choice["message"]
     text, trace = _text_and_trace(message)
     tokens = _tokens(choice.get("logprobs") or {})
+    written, thought = _counts(usage)
     reply = Reply(
         text=text,
         finish=str(finish),
         prompt_tokens=usage.get("prompt_tokens"),
-        reply_tokens=usage.get("completion_tokens"),
+        reply_tokens=written,
         tokens=[token_text(token.piece) for token in tokens],
         logprobs=[token.logprob for token in tokens],
         top_logprobs=[token.alternatives for token in tokens],
         reasoning=trace,
         engine=engine | {"model": body.get("model"), "version": body.get("system_fingerprint")},
-        reasoning_tokens=(usage.get("completion_tokens_details") or {}).get("reasoning_tokens") or None,
+        reasoning_tokens=thought,
         refusal=message.get("refusal") or None,
     )
-    if reply.withheld or reply.all_placeholders:
+    if reply.withheld or reply.all_placeholders or not decoding.choices:
         return reply
-    if wants_logprobs and text and not tokens:
-        raise UserError(
-            "returned no log-probabilities. Turn them on there, or give the model `logprobs: false`."
-        )
-    return replace(reply, choice_probabilities=_weigh(choices, text, tokens)) if choices else reply
+    return _weighed(reply, decoding, tokens)
+
+
+def _counts(usage: dict[str, Any]) -> tuple[int | None, int]:
+    """The tokens written, and those of them that were thought, which some show only in the total."""
+    prompt, written, total = (usage.get(f"{part}_tokens") for part in ("prompt", "completion", "total"))
+    unlisted = max(0, total - prompt - (written or 0)) if total and prompt else 0
+    cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
+    if unlisted and unlisted != cached:  # others leave the cached part of the prompt to the total
+        written = (written or 0) + unlisted
+    else:
+        unlisted = 0
+    return written, (usage.get("completion_tokens_details") or {}).get("reasoning_tokens") or unlisted
 
 
 def _finish(choice: dict[str, Any]) -> Finish:
@@ -100,21 +107,26 @@ def _piece(entry: dict[str, Any]) -> bytes:
     return bytes(entry["bytes"]) if entry.get("bytes") else token_bytes(entry["token"])
 
 
-def _weigh(choices: tuple[str, ...], text: str, tokens: list[_Token]) -> dict[str, float]:
-    """Each choice's share of the alternatives for the first word's first token, if that begins a choice."""
+def _weighed(reply: Reply, decoding: Decoding, tokens: list[_Token]) -> Reply:
+    """With each choice's share of the alternatives for the first token of the first word after any trace."""
+    choices, text = decoding.choices, reply.text
+    trace = trained_traces(decoding.trace_marks).find(text)
+    start = trace.end if trace else 0
 
     def begins(token: bytes, choice: str) -> bool:
         words = (token_text(spell(token)).strip().lower() for spell in SPELLINGS)
         return any(word and choice.lower().startswith(word) for word in words)
 
     places = place_tokens([token.piece for token in tokens], text) or []
-    worded = (
-        t for t, at in zip(tokens, places, strict=False) if at and any(map(str.isalnum, text[slice(*at)]))
+    spans = (
+        (token, text[max(start, at[0]) : at[1]]) for token, at in zip(tokens, places, strict=False) if at
     )
-    first = next(worded, None)
-    if first is None or not any(begins(first.piece, choice) for choice in choices):
-        return {}
+    first = next((token for token, span in spans if any(map(str.isalnum, span))), None)
+    if first is None:
+        return reply
     masses = {c: sum(exp(p) for t, p in first.alternatives if begins(token_bytes(t), c)) for c in choices}
     total = sum(masses.values())
-    # Where most of the probability went to other words, the rest says little.
-    return {choice: mass / total for choice, mass in masses.items()} if total > 0.5 else {}
+    # Only the likeliest few are listed, so the shares are sound only if the choices hold most probability.
+    sound = total > 0.5 and any(begins(first.piece, choice) for choice in choices)
+    shares = {choice: mass / total for choice, mass in masses.items()} if sound else {}
+    return replace(reply, choice_probabilities=shares, choice_mass=min(1.0, total))

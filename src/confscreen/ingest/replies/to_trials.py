@@ -105,7 +105,9 @@ def _attempt(
     samples = (read_first(reply, probe, item, role, asked.labels) for reply in replies.samples)
     tokens = measure_reply(first, reading)
     if Content.ENTROPIES not in asked.contents:  # some replies lack them, but none of a policy's would
-        tokens = replace(tokens, entropies=())
+        tokens = replace(tokens, entropies=(), trace_entropies=())
+    if Content.LOGPROBS in asked.contents and first.text and not (first.logprobs or first.withheld):
+        tokens = replace(tokens, note="the server sent no log-probabilities with this reply")
     return Attempt(
         item=replace(item, aliases=()),
         probe=probe,
