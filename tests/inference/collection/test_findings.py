@@ -100,7 +100,7 @@ def test_a_model_that_may_think_and_does_not_has_its_options_weighed(ask):
 
 
 def test_options_that_hold_too_little_give_no_value_where_the_model_gets_no_room(ask, caplog):
-    trials = ask(thinker(answers=LETTERS), "multiple_choice", OPTIONS, role="instruct")
+    trials = ask(thinker(WRITTEN["Seed-OSS"], LETTERS), "multiple_choice", OPTIONS, role="instruct")
     assert {(trial["correct"], trial["option_probability"]) for trial in trials} == {(None, None)}
     assert "`role: reasoning`" in caplog.text
 
