@@ -1,6 +1,11 @@
 """What docs/architecture.md promises of the code's shape."""
 
 import ast
+import tomllib
+from itertools import chain
+
+from packaging.requirements import Requirement
+from support.studies import ROOT
 
 from confscreen.core.code_hash import PACKAGE
 from confscreen.signals.registry import definitions
@@ -20,3 +25,11 @@ def test_only_its_definition_spells_a_signals_name():
         if isinstance(node, ast.Constant) and node.value in names
     }
     assert spelt == {"trials_migration.py"}
+
+
+def test_every_dependency_has_a_lower_bound():
+    """`.ci/lowest` tries them. Without one, pip may keep a release that lacks what is imported."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = [names for extra, names in project["optional-dependencies"].items() if extra != "dev"]
+    wanted = map(Requirement, chain(project["dependencies"], *extras))
+    assert [each.name for each in wanted if not {">=", "=="} & {s.operator for s in each.specifier}] == []

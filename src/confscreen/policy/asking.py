@@ -14,7 +14,7 @@ from confscreen.config.models import Model
 from confscreen.config.section import first_problem
 from confscreen.core.items import OPTION_PLACEHOLDERS, Item, stand_in
 from confscreen.core.placeholders import placeholder_key
-from confscreen.core.replies import Content, Reply, Request, Turn
+from confscreen.core.replies import Content, Reply, Turn
 from confscreen.errors import UserError
 from confscreen.grading.graders import GRADERS
 from confscreen.inference.collection.turn_order import followed_by_ratings, item_replies, turns_of
@@ -114,7 +114,6 @@ class Answerer:
             raise UserError(
                 f"{model.source} would get another prompt than in the policy's study. Run the study again."
             )
-        self._lacking = 0  # first replies in a row that had no log-probabilities
         self._engine = backend.start(model, card, access.threads or _cores())
 
     def close(self) -> None:
@@ -129,22 +128,11 @@ class Answerer:
                 if turn.turn is Turn.FIRST:
                     missing = followed_by_ratings(missing, [talk], items, made)
                 for request, reply in self._engine.generate(missing) if missing else ():
-                    self._check(request, reply)
                     made.add(request, reply)
         except (UserError, KeyboardInterrupt):
             yield from self._finished(items, made)
             raise
         yield from self._finished(items, made)
-
-    def _check(self, request: Request, reply: Reply) -> None:
-        """A fitted signal would go on without log-probabilities, with values that were never certified."""
-        if request.turn is Turn.FIRST and reply.text and not reply.withheld:
-            self._lacking = 0 if reply.logprobs else self._lacking + 1
-        if self._lacking > 1 and Content.LOGPROBS in self._asked.contents:
-            raise UserError(
-                f"At item '{request.item_id}', {self._conversation.model.url} again returned no "
-                "log-probabilities, which the policy's study had. Turn them on there."
-            )
 
     def _finished(self, items: Sequence[Item], made: Replies) -> Iterator[tuple[Item, Reply, Measurement]]:
         for item in items:

@@ -23,7 +23,8 @@ from confscreen.stats.fitted_curves import Combination, Curve, Term
 POLICY_FORMAT = 2
 MAX_POLICY_BYTES = 64 * 2**20
 EDITED = "The policy's file was edited, so it promises nothing. Copy it from its study again."
-UNSEEN_IN_PROMPT = {"thinking", "thinking_budget", "request"}  # a model's settings that change its replies
+# A model's settings that change its replies.
+UNSEEN_IN_PROMPT = {"thinking", "thinking_budget", "request", "trace_marks"}
 
 log = logging.getLogger(__name__)
 
