@@ -14,9 +14,8 @@ MODULES = [path for path in PACKAGE.rglob("*.py") if path.name != "__init__.py"]
 
 
 def test_only_its_definition_spells_a_signals_name():
-    names = {definition.name for definition in definitions()} - {
-        "logprob"
-    }  # also a scale and a server's field
+    # These also name a scale, a server's field and a figure.
+    names = {definition.name for definition in definitions()} - {"logprob", "trace_length"}
     spelt = {
         path.name
         for path in MODULES

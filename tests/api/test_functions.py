@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,8 @@ PERCENT = np.round(CONFIDENCE * 100)
     ],
 )
 def test_every_spelling_gives_the_same_screen(correct, confidence):
-    assert confscreen.screen(correct, confidence) == confscreen.screen(CORRECT, CONFIDENCE)
+    given, plain = confscreen.screen(correct, confidence), confscreen.screen(CORRECT, CONFIDENCE)
+    np.testing.assert_equal(asdict(given), asdict(plain))  # to which NaN equals NaN
 
 
 def test_the_result_has_the_documented_fields():

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -25,6 +26,8 @@ from confscreen.inference.collection.turn_order import (
 from confscreen.inference.engines import Engine
 from confscreen.inference.prompts.conversation import Conversation
 from confscreen.inference.reply_store import ReplyStore
+
+GETS_ROOM = "the model thinks, so it gets more room. `thinking: false` tells it not to."
 
 log = logging.getLogger(__name__)
 
@@ -65,6 +68,7 @@ def generate_missing(
     made: list[Request] = []
     alerts = {turn: Alerts(conversation, len(items)) for turn in Turn}
     role = None  # as it was when replies were last generated
+    claim, claimed = ExitStack(), ""
 
     def all_turns() -> Iterator[tuple[Request, list[Request]]]:
         yield from turns_of(conversation, items, store)
@@ -80,23 +84,25 @@ def generate_missing(
                 continue
             check_logprobs(conversation, items, store)
             if role not in (None, conversation.role):
-                log.warning(
-                    "%s: the model thinks, so it gets room. `thinking: false` tells it not to.", label
-                )
+                log.warning("%s: %s", label, GETS_ROOM)
             role = conversation.role
             weighers = others if turn.turn is Turn.RATING and conversation.weighs_ratings else ()
             along = [r for c in weighers if c.weighs_ratings for r in ratings_of_stored(c, items, store)]
-            claimed = conversation.first(BLANK_ITEM) if weighers else turn
-            with store.claim(f"{claimed.key(store.weights)[:16]}-{part}"):
-                if missing := store.missing(requests):
-                    missing = store.missing([*missing, *along])
-                    if turn.turn is Turn.FIRST and not turn.retraces:
-                        # The others have not been told if a reply showed that the model thinks.
-                        raters = [c for c in (conversation, *others) if c.role is conversation.role]
-                        missing = followed_by_ratings(missing, raters, items, store)
-                    engine = engine or start_engine()
-                    made += _generate(engine, missing, store, tally, label, alerts[turn.turn])
+            name = (conversation.first(BLANK_ITEM) if weighers else turn).key(store.weights)[:16]
+            if name != claimed:  # it is kept from the first few items to the rest
+                claim.close()
+                claim.enter_context(store.claim(f"{name}-{part}"))
+                claimed = name
+            if missing := store.missing(requests):
+                missing = store.missing([*missing, *along])
+                if turn.turn is Turn.FIRST and not turn.retraces:
+                    # The others have not been told if a reply showed that the model thinks.
+                    raters = [c for c in (conversation, *others) if c.role is conversation.role]
+                    missing = followed_by_ratings(missing, raters, items, store)
+                engine = engine or start_engine()
+                made += _generate(engine, missing, store, tally, label, alerts[turn.turn])
     finally:
+        claim.close()
         if engine:
             engine.close()
     if warning := unchecked_choices(conversation, items, store):

@@ -53,7 +53,7 @@ class Conversation:
     @property
     def may_lack_logprobs(self) -> bool:
         """The probe has no point without them, and only a server's replies show whether it gives them."""
-        return self.probe.needs_logprobs and self._backend.TAKES_MESSAGES
+        return self.probe.needs_logprobs and bool(self.model.url)
 
     def settle_role(self, role: Role) -> None:
         self.role, self.may_yet_think = role, False
