@@ -15,7 +15,7 @@ class TraceMarks:
     wrap_up: str  # what the model writes between its last thought and its answer
     trained: bool = True  # a chat template uses them; others appear where a prompt asks for them
     variants: str | None = None  # a pattern for the closing mark, where it has several forms
-    prose: bool = False  # any model might write the opening, so it counts only at the end of a prompt
+    prose: bool = False  # any model might write the opening, so it counts only in a prompt or a cut reply
 
 
 def _tags(name: str, *, trained: bool = True) -> TraceMarks:
@@ -80,6 +80,9 @@ class TraceFinder:
         if closings:
             return Trace(end, True, next(m for m in self._marks if _closes(m, closings[-1][0])))
         return Trace(len(text), False, None) if opened else None
+
+    def opens_in_prose(self, text: str) -> bool:
+        return text.lstrip().startswith(tuple(marks.opening for marks in self._marks if marks.prose))
 
     def left_open(self, prompt: str) -> TraceMarks | None:
         """The marks of the trace that a prompt ends by opening."""

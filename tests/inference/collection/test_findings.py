@@ -35,6 +35,7 @@ WRITTEN = {
     "MiniMax": ("<mm:think>", "</mm:think>"),
     "Solar": ("<|think|>", "<|end|><|begin|>assistant<|content|>"),
     "Apertus": ("<|inner_prefix|>", "<|inner_suffix|>"),
+    "Apriel": ("Here are my reasoning steps:\n", "\n[BEGIN FINAL RESPONSE]"),
     "Ministral": ("[THINK]", "[/THINK]"),
 }
 
@@ -123,6 +124,11 @@ def test_marks_in_the_system_text_hide_no_trace(ask, marks):
     template = f"Reason between {marks[0]} and {marks[1]}. {TURNS}"
     assert all(trial["correct"] for trial in ask(thinker(marks), template=template))
     assert ask.account.role == "reasoning"
+
+
+def test_a_template_that_refuses_an_empty_answer_can_be_asked_for_ratings(ask):
+    refusal = "{% for m in messages if not m.content %}{{ raise_exception('empty') }}{% endfor %}"
+    assert ask(thinker(), "two_turn_numeric", template=refusal + TURNS)[0]["confidence"] == 0.9
 
 
 def test_a_trace_that_the_template_opens_in_plain_words_is_known(ask):

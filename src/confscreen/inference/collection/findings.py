@@ -86,15 +86,16 @@ class Observer:
 def thinking_in(conversation: Conversation, item: Item | None, request: Request, reply: Reply) -> Thinking:
     """An empty trace does not count, nor does a mark that the item holds, which may be a mere echo."""
     traces = trained_traces(conversation.model.trace_marks)
-    trace = traces.find(reply.text, opened=conversation.opens_trace(request))
+    is_cut = reply.finish == Finish.LENGTH
+    opened = conversation.opens_trace(request) or (is_cut and traces.opens_in_prose(reply.text))
+    trace = traces.find(reply.text, opened=opened)
     written = reply.text[: trace.end] if trace else ""
     thoughts = traces.closing.sub("", traces.opening.sub("", written)).strip()
     asked = item.text + item.context if item else ""
     echo = trace and trace.marks and (trace.marks.opening in asked or trace.marks.closing in asked)
     if (reply.reasoning or "").strip() or (trace and not echo and (thoughts or not trace.closed)):
         return Thinking.VISIBLE
-    spent_unseen = reply.finish == Finish.LENGTH and not reply.text
-    return Thinking.HIDDEN if reply.reasoning_tokens or spent_unseen else Thinking.NONE
+    return Thinking.HIDDEN if reply.reasoning_tokens or (is_cut and not reply.text) else Thinking.NONE
 
 
 def findings_of(conversation: Conversation, items: Sequence[Item], store: Replies) -> Findings:

@@ -71,7 +71,10 @@ class ChatTemplate:
         try:
             return self._template.render(messages=messages, **thinking_switches(thinking))
         except TemplateError as error:
-            raise _unusable(error) from error
+            if all(turn["content"] for turn in messages):
+                raise _unusable(error) from error
+        # Mistral's refuses an empty turn, such as an answer that was all trace.
+        return self._render([turn | {"content": turn["content"] or "-"} for turn in messages], thinking)
 
     def _keeps_system(self) -> bool:
         """Some templates reject a system turn, and some drop it silently."""
