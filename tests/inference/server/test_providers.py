@@ -284,8 +284,9 @@ def test_thinking_that_shows_late_costs_only_the_replies_that_it_cut(ask):
     assert (len(ask.sent), ask.account.role) == (12, "reasoning")
 
 
-def test_a_cached_prompt_that_only_the_total_counts_is_no_thinking(ask):
-    usage = {"prompt_tokens": 10, "completion_tokens": 4, "total_tokens": 914}
+@pytest.mark.parametrize("total", [914, 15], ids=["a cached prompt", "an end token"])
+def test_other_tokens_that_only_the_total_counts_are_no_thinking(ask, total):
+    usage = {"prompt_tokens": 10, "completion_tokens": 4, "total_tokens": total}
     ask(
         lambda _: (
             200,

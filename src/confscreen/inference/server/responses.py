@@ -8,6 +8,8 @@ from confscreen.core.reasoning_traces import trained_traces
 from confscreen.core.replies import Decoding, Finish, Reply, token_bytes, token_text
 from confscreen.core.token_alignment import SPELLINGS, place_tokens
 
+END_TOKENS = 2  # the most by which a total may exceed its parts with no thinking
+
 
 class _Token(NamedTuple):
     piece: bytes
@@ -46,7 +48,9 @@ def _counts(usage: dict[str, Any]) -> tuple[int | None, int]:
     prompt, written, total = (usage.get(f"{part}_tokens") for part in ("prompt", "completion", "total"))
     unlisted = max(0, total - prompt - (written or 0)) if total and prompt else 0
     cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
-    if unlisted and unlisted != cached:  # others leave the cached part of the prompt to the total
+    if (
+        unlisted > END_TOKENS and unlisted != cached
+    ):  # others leave the cached part of the prompt to the total
         written = (written or 0) + unlisted
     else:
         unlisted = 0
