@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from confscreen.inference.llama.decoders import decoder_for
+from confscreen.inference.llama.weighing import decoder_for
 
 END = 256
 

@@ -81,6 +81,12 @@ class TraceFinder:
             return Trace(end, True, next(m for m in self._marks if _closes(m, closings[-1][0])))
         return Trace(len(text), False, None) if opened else None
 
+    def may_open(self, token: str) -> bool:
+        """Whether a reply's first token is an opening mark, or more than a stray sign of one."""
+        text = token.strip()
+        openings = (marks.opening for marks in self._marks if not marks.prose)
+        return len(text) > 2 and any(mark.startswith(text) or text.startswith(mark) for mark in openings)
+
     def opens_in_prose(self, text: str) -> bool:
         return text.lstrip().startswith(tuple(marks.opening for marks in self._marks if marks.prose))
 

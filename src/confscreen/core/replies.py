@@ -26,8 +26,15 @@ class Decoding:
     thinking_budget: int | None = None  # tokens after which an open trace is closed for the model
     thinking: bool | None = None  # what a server is told; a local model's prompt holds it
     overrides: str | None = None  # a server's `request`, as JSON
+    classes: tuple[str, ...] = ()  # if any, a local model gives one of them
+    schema: str | None = None  # that the reply is held to, as JSON
     held_after_trace: bool | None = None  # what is allowed applies once the model has closed its trace
     trace_marks: tuple[str, str] | None = None  # a model's own, where an engine must find its trace
+
+    @property
+    def is_held(self) -> bool:
+        """Whether only some replies are allowed."""
+        return bool(self.choices or self.classes or self.schema)
 
 
 class Turn(StrEnum):
@@ -91,6 +98,7 @@ class Reply:
     refusal: str | None = None  # the server's words, where it filtered or refused
     entropies: list[float] | None = None  # at each token, over the whole vocabulary, in nats
     states: str | None = None  # see `core/hidden_states.py`
+    field_states: dict[str, str] | None = None  # the same at each value's tokens, under a schema
     choice_mass: float | None = None  # the probability of beginning any allowed reply
 
     @property
@@ -128,6 +136,7 @@ class Content(StrEnum):
     CHOICE_PROBABILITIES = "choice_probabilities"  # of every valid rating
     SAMPLES = "samples"
     OPTION_PROBABILITIES = "option_probabilities"  # of each letter of a multiple-choice item
+    CLASS_PROBABILITIES = "class_probabilities"  # of the chosen class, and of the others that were weighed
     TRACES = "traces"  # the model thinks, and its traces can be counted
     ENTROPIES = "entropies"  # this and the next only where every first reply has them
     STATES = "states"

@@ -17,9 +17,12 @@ LATER_FIELDS = {
     "refusal",
     "entropies",
     "states",
+    "field_states",
     "thinking_budget",
     "thinking",
     "overrides",
+    "classes",
+    "schema",
     "held_after_trace",
     "trace_marks",
     "choice_mass",
@@ -71,11 +74,14 @@ def read_line(line: bytes) -> StoredReply:
     reply = record.reply
     whole = fields["reply"].keys() >= _REPLY_FIELDS and len(reply.tokens) == len(reply.logprobs)
     whole &= reply.entropies is None or len(reply.entropies) == len(reply.tokens)
-    state_bytes(reply.states or "")
+    for states in (reply.states or "", *(reply.field_states or {}).values()):
+        state_bytes(states)
     if not whole or reply.finish not in list(Finish):
         raise ValueError("the reply is not whole")
     return record
 
 
 def _in_use(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value is not None or name not in LATER_FIELDS}
+    return {
+        name: value for name, value in fields.items() if value not in (None, ()) or name not in LATER_FIELDS
+    }

@@ -7,13 +7,18 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from confscreen.config.items_and_imports import DEFAULT_GRADING
+from confscreen.core.answer_form import ABSENT, UNANSWERABLE
 from confscreen.core.cells import Cell
 from confscreen.core.items import Item, plain_wording, wording_hash
-from confscreen.core.trials import COPIES, PASSAGE, Column, Decider, Trials
+from confscreen.core.trials import COPIES, FIELD, PASSAGE, Column, Decider, Trials
+from confscreen.grading.classes import spelt_class
+from confscreen.grading.fields import by_field
 from confscreen.grading.graders import grade
 from confscreen.grading.protocol import Grade
+from confscreen.grading.refusals import NEGATIVE, is_refusal
 from confscreen.reading.reply import joined_notes
-from confscreen.reading.result import Reading, Status
+from confscreen.reading.result import WITHHELD, Reading, Status
 from confscreen.signals.registry import signal_columns, taken_columns
 
 # By what a trial lacks: nothing, its confidence, or its graded answer.
@@ -31,9 +36,25 @@ class Answers:
 
 
 def grade_reading(item: Item, reading: Reading, grading: str) -> Grade | None:
-    """None where there is no whole answer, or nothing to compare it with."""
+    """None where there is no whole answer, or nothing to compare it with. A needless refusal is no answer."""
     if not (reading.gradable and item.aliases):
         return None
+    unanswerable, refused = UNANSWERABLE in item.aliases, reading.status is Status.NOT_ATTEMPTED
+    if refused:
+        right = unanswerable or any(is_refusal(alias, reading.answer or "") for alias in item.aliases)
+        return Grade(True, item.aliases[0], settled=True) if right else None
+    if unanswerable:
+        # A free answer may be a refusal in other words, which a judge can tell.
+        is_named = bool(item.form.classes) and reading.status is not Status.NO_CLASS
+        doubtful = not is_named and NEGATIVE.search(reading.answer or "")
+        return Grade(False, note="it may be a refusal in other words" if doubtful else None, settled=is_named)
+    if reading.status is Status.NO_CLASS:
+        return Grade(False, settled=True)
+    if item.part and (grading == DEFAULT_GRADING or ABSENT in (reading.answer, *item.aliases)):
+        return by_field(reading.answer or "", item.aliases[0], item.part)
+    if item.form.classes and grading in (DEFAULT_GRADING, "exact"):
+        alias = next((a for a in item.aliases if spelt_class(a, item.form.classes) == reading.answer), None)
+        return Grade(alias is not None, alias, settled=True)
     return grade(reading.answer, item.aliases, item.question, mode=grading, options=item.options or None)
 
 
@@ -74,7 +95,8 @@ def item_columns(items: Sequence[Item]) -> dict[str, Column]:
     taken = taken_columns()
     columns: dict[str, Column] = {
         "item_id": [item.id for item in items],
-        "question": [item.question for item in items],
+        "question": [f"{i.transcript}\nField: {i.part.name}" if i.part else i.transcript for i in items],
+        FIELD: [item.part and item.part.name for item in items],
         "aliases": [list(item.aliases) for item in items],
     }
     wordings = [item.wording for item in items]
@@ -123,7 +145,8 @@ def _explained(lacks: list[int], defaults: Sequence[str | None], answers: Answer
     for lack, reading, graded in zip(lacks, answers.readings, grades, strict=True):
         taken_from_it = answers.gave_confidence if lack == 1 else answers.grades is not None
         explains = taken_from_it and (reading.status not in STATUSES or reading.status is STATUSES[lack])
-        statuses.append(str(reading.status if explains and lack else STATUSES[lack]))
+        stands = reading.status in WITHHELD or (explains and lack)
+        statuses.append(str(reading.status if stands else STATUSES[lack]))
         remarks = (reading.note if explains else None, graded.note if graded else None)
         notes.append(joined_notes(*remarks) or defaults[lack])
     return {"status": statuses, "note": notes}

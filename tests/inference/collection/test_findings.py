@@ -1,17 +1,22 @@
 """A local model is known by what it writes. Replies are followed from the decoder to the trial."""
 
+from dataclasses import replace
+
+import numpy as np
 import pytest
-from support.scripted_models import Scripted
+from support.scripted_models import END, Bytes, Scripted
 
 from confscreen.config.models import Model
 from confscreen.config.probes import Probe, shipped_probe
+from confscreen.core.answer_form import AnswerForm
 from confscreen.core.cells import Cell
 from confscreen.core.items import Item
-from confscreen.core.replies import Reply, read_replies
+from confscreen.core.replies import Decoding, Reply, Request, read_replies
 from confscreen.grading.judge import Hearing, case, read_judgement
 from confscreen.inference.collection.collect import export, generate_missing
 from confscreen.inference.collection.findings import FIRST_FEW
 from confscreen.inference.collection.turn_order import item_replies
+from confscreen.inference.llama.weighing import decoder_for
 from confscreen.inference.model_card import ModelCard
 from confscreen.inference.prompts.conversation import Conversation
 from confscreen.inference.reply_store import ReplyStore
@@ -91,6 +96,35 @@ def test_options_are_weighed_after_a_trace_that_was_closed_for_the_model(ask):
     engine = thinker(("<think>", "</think>"), {" B": 0.9, " A": 0.1})
     trial = ask(engine, "multiple_choice", OPTIONS, thinking_budget=20)[0]
     assert (trial["option_probability"], trial["trace_length"]) == (pytest.approx(0.9), 20)
+
+
+CLASSED = [replace(item, form=AnswerForm(("Lima", "Lisbon", "Quito"))) for item in ITEMS]
+
+
+@pytest.mark.parametrize("name", ["gpt-oss", "Seed-OSS", "Muse"])
+def test_classes_are_weighed_whole_after_the_trace(ask, name):
+    engine = thinker(WRITTEN[name], {"\nLima": 0.4, "\nLisbon": 0.1, "\nQuito": 0.3, "\nNone": 0.2})
+    trials = ask(engine, "classify", CLASSED)
+    assert {(trial["answer"], trial["correct"], trial["note"]) for trial in trials} == {("Lima", True, None)}
+    assert [trial["class_probability"] for trial in trials] == pytest.approx([0.5] * 6)
+    assert trials[0]["trace_length"] == len(THOUGHTS + "".join(WRITTEN[name]))
+
+
+def test_classes_that_hold_too_little_after_the_trace_give_a_class_but_no_value(ask):
+    trial = ask(thinker(answers={"The capital": 1, "Lima": 1e-7}), "classify", CLASSED)[0]
+    assert (trial["answer"], trial["class_probability"]) == ("Lima", None)
+
+
+def test_a_schema_does_not_hide_that_a_model_opens_a_trace():
+    class WithMark(Bytes):
+        def piece(self, token):
+            return b"<|channel|>" if token == 0 else super().piece(token)
+
+    decoder = decoder_for(Request("?", Decoding(1, schema="{}")), [63], WithMark())
+    next(decoder)
+    with pytest.raises(StopIteration) as finished:
+        decoder.send(-np.arange(END + 1, dtype=np.float32))
+    assert finished.value.value.text == "<|channel|>"
 
 
 def test_a_model_that_may_think_and_does_not_has_its_options_weighed(ask):

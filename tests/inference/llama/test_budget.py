@@ -9,8 +9,8 @@ from confscreen.core.items import Item
 from confscreen.core.model_roles import Role
 from confscreen.core.reasoning_traces import TRACE_MARKS, find_trace
 from confscreen.core.replies import Decoding, Request, token_bytes
-from confscreen.inference.llama.decoders import decoder_for
 from confscreen.inference.llama.engine import LlamaEngine
+from confscreen.inference.llama.weighing import decoder_for
 from confscreen.ingest.replies.read_by_probe import read_first
 from confscreen.reading.token_logprobs import measure_reply
 

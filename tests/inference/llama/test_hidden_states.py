@@ -14,9 +14,9 @@ from confscreen.core.items import Item
 from confscreen.core.replies import Content, Decoding, Reply, Request, read_replies, token_bytes
 from confscreen.inference.collection.collect import export, generate_missing
 from confscreen.inference.collection.plan import plan_model
-from confscreen.inference.llama.decoders import decoder_for
 from confscreen.inference.llama.engine import LlamaEngine
 from confscreen.inference.llama.gguf_card import gguf_card
+from confscreen.inference.llama.weighing import decoder_for
 from confscreen.inference.prompts.conversation import CONTINUATION, Conversation
 from confscreen.inference.reply_store import ReplyStore
 from confscreen.inference.weights.convert import convert

@@ -152,9 +152,11 @@ def export(
             count += 1
             engines[digest(reply.engine)] = reply.engine
         if not first.states and (again := store.get(retracing(request, first))):
-            first = replace(first, entropies=again.entropies, states=again.states)
+            first = replace(
+                first, entropies=again.entropies, states=again.states, field_states=again.field_states
+            )
         if conversation.model.states == "none":
-            first = replace(first, states=None)
+            first = replace(first, states=None, field_states=None)
         in_all.intersection_update(first.extras)
         return replace(replies, first=first)
 
@@ -165,6 +167,8 @@ def export(
     contents = [c for c in conversation.contents if not (c is Content.LOGPROBS and findings.lacks_logprobs)]
     if conversation.role is Role.REASONING and observer.has_trace_lengths:
         contents.append(Content.TRACES)
+    if example.decoding.classes:
+        contents.append(Content.CLASS_PROBABILITIES)
     return Account(
         generated=generated,
         reused=max(0, count - generated + sum(t.for_others for t in tallies)),

@@ -27,14 +27,16 @@ class AnswerStart:
         alike = {space + case for w in words for case in (w, w.lower(), w.title()) for space in (b"", b" ")}
         self._tokens = sorted({token for piece in alike | set(openings) for token in spellings(piece)})
         self.mass: float | None = None  # that the allowed answers hold, once their place is reached
+        self.can_weigh = False
 
     def is_here(self, pieces: Sequence[bytes], logits: NDArray[np.float32], likeliest: bytes) -> bool:
-        """True at one step at most, and at none if the answers hold too little at their place."""
-        if self.mass is not None or not self._is_their_place(pieces, int(np.argmax(logits)), likeliest):
+        """Whether this step is their place. Call it until it is."""
+        if not self._is_their_place(pieces, int(np.argmax(logits)), likeliest):
             return False
         shares = np.exp(logits - logits.max())
         self.mass = float(shares[self._tokens].sum(dtype=np.float64) / shares.sum(dtype=np.float64))
-        return self.mass >= LEAST_CHOICE_MASS and not self._traces.opening.match(_text([likeliest]).lstrip())
+        self.can_weigh = self.mass >= LEAST_CHOICE_MASS and not self._traces.may_open(_text([likeliest]))
+        return True
 
     def _is_their_place(self, pieces: Sequence[bytes], token: int, likeliest: bytes) -> bool:
         if not self._waits:

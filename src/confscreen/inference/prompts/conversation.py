@@ -15,6 +15,8 @@ from confscreen.inference.engines import backend_for
 from confscreen.inference.model_card import ModelCard
 from confscreen.inference.prompts.chat_template import QUESTION, ChatTemplate, Message
 from confscreen.inference.prompts.control_tokens import Shield
+from confscreen.inference.prompts.held_replies import held
+from confscreen.inference.prompts.messages import continuation_text, opening_turns
 from confscreen.inference.prompts.thinking import with_room, with_trace_apart, without_trace
 
 CONTINUATION = Probe(user="Q: {question}\nA:", scale=Scale.NONE)
@@ -36,6 +38,8 @@ class Conversation:
         # Nothing tells the model to think, or not to. Its replies will show what it does.
         self.may_yet_think = self.role is Role.INSTRUCT and model.role is None and model.thinking is None
         continuation = LETTER_CONTINUATION if probe.weigh_options else CONTINUATION
+        kept = ("examples", "refusal", *(("system", "constrain") if probe.constrain else ()))
+        continuation = continuation.model_copy(update={name: getattr(probe, name) for name in kept})
         self.probe = continuation if self.role is Role.BASE else probe
         self.model, self.card, self._seed = model, card, seed
         self._ratings = self._allowed_ratings()
@@ -69,14 +73,14 @@ class Conversation:
 
     @property
     def contents(self) -> list[Content]:
-        held = {
+        holds = {
             Content.STATEMENT: self.probe.scale is not Scale.NONE,
             Content.LOGPROBS: self.model.logprobs and not self.probe.weigh_options,
             Content.OPTION_PROBABILITIES: self.probe.weigh_options,
             Content.CHOICE_PROBABILITIES: self.weighs_ratings,
             Content.SAMPLES: bool(self.probe.samples),
         }
-        return [content for content in held if held[content]]
+        return [content for content in holds if holds[content]]
 
     def first(self, item: Item) -> Request:
         return replace(self._opening(item), keep_states=self.model.states != "none")
@@ -85,12 +89,24 @@ class Conversation:
         letters = self._allowed_answers(item)
         if self.role is Role.BASE:
             decoding = Decoding(self._limit(None), stop="\n", choices=tuple(f" {c}" for c in letters))
-            return self._revealed(self._shield.hide(item.turns(None, self.probe.user)[1]), decoding, item)
+            decoding = self._held(decoding, item)
+            decoding = replace(decoding, classes=tuple(f" {name}" for name in decoding.classes))
+            return self._revealed(self._shield.hide(continuation_text(self.probe, item)), decoding, item)
         decoding = Decoding(self._limit(self.probe.max_tokens), choices=letters)
-        return self._request(item, [], decoding, free_after_trace=not self.probe.weigh_options)
+        return self._request(
+            item, [], self._held(decoding, item), free_after_trace=not self.probe.weigh_options
+        )
 
     def _allowed_answers(self, item: Item) -> tuple[str, ...]:
         return item.letters if self.probe.weigh_options else ()
+
+    def _held(self, decoding: Decoding, item: Item) -> Decoding:
+        if not self.probe.constrain:
+            return decoding
+        on_server = self._backend.TAKES_MESSAGES
+        return held(
+            decoding, self.probe.form_for(item.form), self.model, self.probe.answer_key, on_server=on_server
+        )
 
     def samples(self, item: Item) -> list[Request]:
         if not self.probe.samples:
@@ -151,14 +167,12 @@ class Conversation:
         on_server, answer_tokens = self._backend.TAKES_MESSAGES, self.probe.max_tokens or self.probe.room
         roomy = replace(plain.decoding, choices=()) if free_after_trace else plain.decoding
         roomy = with_room(roomy, self.model, answer_tokens, on_server=on_server)
-        # A local model that is held to choices does not write what it would with room.
-        comparable = (on_server or not decoding.choices) and roomy.max_tokens >= decoding.max_tokens
+        # A local model that is held to a form does not write what it would with room.
+        comparable = (on_server or not decoding.is_held) and roomy.max_tokens >= decoding.max_tokens
         return replace(plain, decoding=roomy, tighter=plain if comparable else None)
 
     def _plain_request(self, item: Item, later_turns: list[Message], decoding: Decoding) -> Request:
-        instruction, user, _ = item.turns(self.probe.system, self.probe.user)
-        system = [{"role": "system", "content": instruction}] if instruction else []
-        messages = [*system, {"role": "user", "content": user}, *later_turns]
+        messages = [*(turn._asdict() for turn in opening_turns(self.probe, item)), *later_turns]
         if self._template:
             hidden = [turn | {"content": self._shield.hide(turn["content"])} for turn in messages]
             return self._revealed(self._template.render(hidden), decoding, item)

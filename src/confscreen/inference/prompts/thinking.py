@@ -23,7 +23,7 @@ def with_room(decoding: Decoding, model: Model, answer_tokens: int | None, *, on
     else:
         budget = model.thinking_budget or TRACE_BUDGET
         limit = budget + max(ANSWER_ROOM, answer_tokens or 0)
-    waits = bool(decoding.choices)
+    waits = bool(decoding.choices) if on_server else decoding.is_held
     return replace(
         decoding,
         max_tokens=limit,
