@@ -8,7 +8,8 @@ if TYPE_CHECKING:
     from confscreen.api.whole_tables import route, screen_table
     from confscreen.errors import UserError
     from confscreen.grading.graders import grade
-    from confscreen.policy.deciding import Decision, Policy
+    from confscreen.policy.deciding import Policy
+    from confscreen.policy.decision import Decision
     from confscreen.reading.reply import parse_reply
     from confscreen.stats.terms import Estimate, Evidence, Tier, Verdict
 
@@ -36,7 +37,8 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(("Estimate", "Evidence", "Tier", "Verdict"), "stats.terms"),
     **dict.fromkeys(("route", "screen_table"), "api.whole_tables"),
-    **dict.fromkeys(("Decision", "Policy"), "policy.deciding"),
+    "Decision": "policy.decision",
+    "Policy": "policy.deciding",
     "UserError": "errors",
     "grade": "grading.graders",
     "parse_reply": "reading.reply",

@@ -6,10 +6,12 @@ from math import nan
 from pathlib import Path
 from typing import Any
 
+from confscreen.analysis.as_deployed import deployed_rows
 from confscreen.analysis.cell_statistics import Gated, bootstrap_cell, gate_cell, screen_cell, split_cell
 from confscreen.analysis.doubtful_grades import Regrading, regrade_cell
 from confscreen.analysis.fitted_signals import CellFit, fit_cell
 from confscreen.certify.promise import Abstention, Menu
+from confscreen.certify.rows import Rows
 from confscreen.config.settings import Settings
 from confscreen.core.cells import Cell, Signal
 from confscreen.core.json_and_csv import read_record
@@ -46,6 +48,11 @@ class SignalResult:
     def trials(self) -> Trials:
         """Those that the statistics are of: the held-out ones, if the signal was fitted or picked."""
         return self.all_trials.judging(self.signal)
+
+    @property
+    def certifying_rows(self) -> Rows:
+        rows = deployed_rows(self.all_trials, self.signal)
+        return rows if self.choosing is None else rows.part(~self.choosing)
 
     @property
     def cell(self) -> Cell:

@@ -75,6 +75,8 @@ class Model(Section):
     """The server's base URL, usually ending in /v1."""
     model: str | None = None
     """The model's name on the server."""
+    served_as: tuple[str, ...] = ()
+    """The names that the server may report for these weights. By default, the first that it does."""
     api_key_env: str | None = Field(default=None, pattern=r"^[A-Z_][A-Z0-9_]*$")
     """The environment variable that holds the server's key. Without it no key is sent."""
     logprobs: bool = True
@@ -134,9 +136,10 @@ class Model(Section):
         if self.quantize != "Q8_0" and (is_gguf or self.url):
             raise ValueError("`quantize` applies to safetensors only; remove it")
         if self.url is None:
-            if self.model or self.api_key_env or self.request or not self.logprobs:
+            if self.model or self.served_as or self.api_key_env or self.request or not self.logprobs:
                 raise ValueError(
-                    "`model`, `api_key_env`, `request` and `logprobs` apply to a server, so they need `url`"
+                    "`model`, `served_as`, `api_key_env`, `request` and `logprobs` apply to a server, "
+                    "so they need `url`"
                 )
             return self
         if self.states == "all":

@@ -38,14 +38,14 @@ def column_names(rows: Sequence[Mapping[str, Any]], first: Iterable[str] = ()) -
     return list(dict.fromkeys([*first, *(name for row in rows for name in row)]))
 
 
-def csv_text(rows: Sequence[Mapping[str, Any]], columns: Iterable[str] = ()) -> str:
+def csv_text(rows: Sequence[Mapping[str, Any]], columns: Iterable[str] = (), *, exact: bool = False) -> str:
     """An undefined number is an empty cell, and no text can pass for a formula or an escape code."""
     names = column_names(rows, columns)
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(_csv_cell, names))
     writer.writerows(
-        [_csv_cell(row.get(name), exact=name in EXACT_COLUMNS) for name in names] for row in rows
+        [_csv_cell(row.get(name), exact=exact or name in EXACT_COLUMNS) for name in names] for row in rows
     )
     return text.getvalue()
 

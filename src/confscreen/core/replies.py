@@ -106,6 +106,11 @@ class Reply:
         return self.finish in (Finish.FILTERED, Finish.REFUSED)
 
     @property
+    def served_as(self) -> str | None:
+        """The model's name, where a server reported one."""
+        return str(self.engine.get("model") or "") or None
+
+    @property
     def has_alternatives(self) -> bool:
         """False where a server listed no token beside the one that it chose."""
         return not self.top_logprobs or max(map(len, self.top_logprobs)) > 1

@@ -7,7 +7,7 @@ from typing import Protocol, cast
 from confscreen.config.models import Model
 from confscreen.config.section import suggest
 from confscreen.core.replies import Reply, Request
-from confscreen.errors import UserError
+from confscreen.errors import UserError, one_line
 from confscreen.inference.model_card import ModelCard
 
 # Each is a module that is a `Backend`. It imports its heavy libraries only in `card` and `start`.
@@ -21,6 +21,15 @@ WorkListener = Callable[[float | None], None]  # told the share of the work done
 
 def ignore_work(_share: float | None) -> None:
     pass
+
+
+class ItemRefusedError(UserError):
+    """The model will never take this item, as when it is too long. It may take the others."""
+
+    def __init__(self, message: str, item_id: str = "", reason: str = "") -> None:
+        super().__init__(message)
+        self.item_id = item_id
+        self.reason = one_line(reason)  # it names no item and no address
 
 
 class Engine(Protocol):

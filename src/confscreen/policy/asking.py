@@ -1,9 +1,7 @@
-"""Putting new items to a policy's model, with the study's own prompts, engine and reading."""
+"""How a policy's model is asked and its replies are read: with the study's own prompts and code."""
 
-import logging
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -14,33 +12,22 @@ from pydantic import ValidationError
 from confscreen.config.models import Model
 from confscreen.config.section import first_problem
 from confscreen.core.answer_form import AnswerForm
-from confscreen.core.items import OPTION_PLACEHOLDERS, Item, stand_in
-from confscreen.core.placeholders import placeholder_key
-from confscreen.core.replies import Content, Reply, Turn
+from confscreen.core.items import Item, stand_in
+from confscreen.core.replies import Content, ItemReplies, Reply, Request, Turn
 from confscreen.errors import UserError
 from confscreen.grading.graders import GRADERS
-from confscreen.inference.collection.turn_order import followed_by_ratings, item_replies, turns_of
-from confscreen.inference.engines import backend_for
+from confscreen.inference.collection.turn_order import followed_by_ratings, turns_of
+from confscreen.inference.engines import Engine, backend_for
 from confscreen.inference.prompts.conversation import Conversation
 from confscreen.inference.reply_store import Replies
-from confscreen.ingest.items.fields import gold_values, take_fields
-from confscreen.ingest.items.forms import gold_classes
-from confscreen.ingest.items.named_columns import with_answer, with_question
-from confscreen.ingest.items.rows import in_set, items_in
+from confscreen.inference.server.request_fields import in_place_of
 from confscreen.ingest.replies.to_trials import Asked, Measurement, measure_item
 from confscreen.policy.file_format import Prompting
 from confscreen.reading.reply_labels import ReplyLabels
-from confscreen.tables.table import Table
 
-Answered = tuple[Item, Reply, list[Measurement]]
+Generate = Callable[[Sequence[Request]], Iterable[tuple[Request, Reply]]]
 THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 FIRST_TURN_ONLY = {"rating": None, "samples": None}
-UNCHECKED = (
-    "A server's weights cannot be checked, and the promise holds only while they are the study's. "
-    "Test it now and then with `confscreen check`."
-)
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -52,110 +39,62 @@ class Access:
     api_key_env: str | None = None
     grading: str | None = None
     threads: int | None = None
+    concurrency: int | None = None
+    served_as: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, count in (("threads", self.threads), ("concurrency", self.concurrency)):
+            if count is not None and count < 1:
+                raise UserError(f"{name} is {count}. Give at least 1.")
 
 
-def items_to_ask(prompting: Prompting, form: AnswerForm, table: Table) -> list[Item]:
-    """One for each row, read as a study reads its items. Gold answers may be absent."""
-    question, answer = (name and table.find(name) for name in (prompting.question, prompting.answer))
-    table = with_question(table, question, [*prompting.columns, *(field.name for field in form.fields)])
-    gold: list[tuple[str, ...]] | None = None
-    if form.fields:
-        gold = [()] * len(table)
-        with suppress(UserError):  # the rows have no gold answers
-            table, values = take_fields(table, prompting.answer, form.names)
-            gold = gold_values(values)
-    else:
-        table = with_answer(table, answer, prompting.columns)
-    context = prompting.context and (table.find(prompting.context) or table.find("context"))
-    present = set(map(placeholder_key, table.columns))
-    for column in prompting.columns:
-        if placeholder_key(column) not in present:
-            raise UserError(f"The policy's prompt holds `{column}`. Give it for {table.name}.")
-    wanted = dict.fromkeys(prompting.columns, "of the policy")
-    items = items_in(table, context or not prompting.hides_context, wanted, labelled=False)
-    items = in_set(items, form, gold_classes(table, items, form.classes, new=True) if form.classes else gold)
-    for index, item in enumerate(items):
-        where = table.where(index) if len(items) > 1 else table.name
-        if item.context and not prompting.context:
-            raise UserError(
-                f"The policy was made without passages. Leave `{item.context_column}` out of {where}."
-            )
-        if prompting.needs_context and not item.context:
-            raise UserError(f"The policy's prompt holds a passage. Give `{prompting.context}` for {where}.")
-        if prompting.probe.weigh_options and not item.options:
-            raise UserError(f"The policy weighs a question's options. Give `options` for {where}.")
-    if not prompting.context:
-        return items
-    return [
-        replace(
-            item, columns=item.columns | {prompting.context: item.context}, context_column=prompting.context
-        )
-        for item in items
-    ]
-
-
-def as_table(rows: Sequence[Mapping[str, Any]]) -> Table:
-    listing = (*OPTION_PLACEHOLDERS, "question", "messages")
-
-    def cell(name: str, value: Any) -> Any:
-        is_list = isinstance(value, tuple) or (name in listing and getattr(value, "ndim", 0) > 0)
-        return list(value) if is_list else value
-
-    names = dict.fromkeys(name for row in rows for name in row)
-    columns = {name: [cell(name, row.get(name)) for row in rows] for name in names}
-    return Table("the question" + ("s" if len(rows) > 1 else ""), columns, range(1, len(rows) + 1)).unnested()
-
-
-class Answerer:
-    """A loaded model. Its replies are kept nowhere."""
+class Asking:
+    """The requests for an item, and the reading of their replies. Any thread may use it."""
 
     def __init__(self, prompting: Prompting, form: AnswerForm, access: Access, *, follow_ups: bool) -> None:
-        self._asked = _reading(prompting, access, follow_ups)
-        model = _model(prompting.model, access)
-        backend = backend_for(model)
-        card = backend.card(model, fetch=True)
+        self._access, self._asked = access, _reading(prompting, access, follow_ups)
+        self.model = model = _model(prompting, access)
+        card = backend_for(model).card(model, fetch=True)
         assert card
-        if model.url:
-            log.warning(UNCHECKED)
-        elif card.weights != prompting.weights:
+        if not model.url and card.weights != prompting.weights:
             raise UserError(
                 f"{model.source} is not the model that the policy was made for (weights {card.weights[:12]}, "
                 f"not {prompting.weights[:12]}). Give the study's own with --weights, or run a new study."
             )
         probe = prompting.probe if follow_ups else prompting.probe.model_copy(update=FIRST_TURN_ONLY)
-        self._conversation = Conversation(model, card, probe, prompting.seed)
-        self._conversation.settle_role(prompting.role)
+        self.conversation = Conversation(model, card, probe, prompting.seed)
+        self.conversation.settle_role(prompting.role)
         passage = {"context": "-"} if prompting.context else {}
         example = stand_in([Item("", "", (), columns=passage, context_column="context", form=form)])
-        if self._conversation.first(example).prompt != prompting.prompt:
+        if self.conversation.first(example).prompt != prompting.prompt:
             raise UserError(
                 f"{model.source} would get another prompt than in the policy's study. Run the study again."
             )
-        self._engine = backend.start(model, card, access.threads or _cores())
 
-    def close(self) -> None:
-        self._engine.close()
+    def start_engine(self) -> Engine:
+        model, named = self.model, self._access.api_key_env
+        if model.api_key_env and not named and urlsplit(model.url).hostname not in THIS_MACHINE:
+            raise UserError(
+                f"The policy would send the variable {model.api_key_env} to {model.url}, and no secret "
+                "leaves this machine on a file's word. "
+                f"If that is right, give --api-key-env {model.api_key_env}."
+            )
+        return backend_for(model).start(model, self.conversation.card, self._access.threads or _cores())
 
-    def measure(self, items: Sequence[Item]) -> Iterator[Answered]:
-        """Each item's first reply, and its parts' measurements. A failure comes after the finished items."""
-        talk, made = self._conversation, Replies(self._conversation.card.weights)
-        try:
-            for turn, requests in turns_of(talk, items, made):
-                missing = made.missing(requests)
-                if turn.turn is Turn.FIRST:
-                    missing = followed_by_ratings(missing, [talk], items, made)
-                for request, reply in self._engine.generate(missing) if missing else ():
-                    made.add(request, reply)
-        except (UserError, KeyboardInterrupt):
-            yield from self._finished(items, made)
-            raise
-        yield from self._finished(items, made)
+    def fill(self, items: Sequence[Item], made: Replies, generate: Generate) -> Iterator[Request]:
+        """Adds the replies that these items lack, and yields each request once it has its reply."""
+        talk = self.conversation
+        for turn, requests in turns_of(talk, items, made):
+            missing = made.missing(requests)
+            if turn.turn is Turn.FIRST:
+                missing = followed_by_ratings(missing, [talk], items, made)
+            for request, reply in generate(missing) if missing else ():
+                made.add(request, reply)
+                yield request
 
-    def _finished(self, items: Sequence[Item], made: Replies) -> Iterator[Answered]:
-        for item in items:
-            if replies := item_replies(self._conversation, item, made):
-                role = self._conversation.role
-                yield item, replies.first, [measure_item(self._asked, role, p, replies) for p in item.parts]
+    def measure(self, item: Item, replies: ItemReplies) -> list[Measurement]:
+        """One for each of the item's parts."""
+        return [measure_item(self._asked, self.conversation.role, part, replies) for part in item.parts]
 
 
 def _reading(prompting: Prompting, access: Access, follow_ups: bool) -> Asked:
@@ -171,19 +110,19 @@ def _reading(prompting: Prompting, access: Access, follow_ups: bool) -> Asked:
     return Asked(prompting.probe, contents, grading or prompting.grading, labels)
 
 
-def _model(saved: Model, access: Access) -> Model:
+def _model(prompting: Prompting, access: Access) -> Model:
+    saved = prompting.model
     changes: dict[str, Any] = {}
     if saved.url:
         if access.weights:
             raise UserError("The policy was made for a server, so it takes --url and no --weights.")
-        url = access.url or saved.url
-        if saved.api_key_env and not access.api_key_env and urlsplit(url).hostname not in THIS_MACHINE:
-            raise UserError(
-                f"The policy would send the variable {saved.api_key_env} to {url}, and no secret leaves this "
-                f"machine on a file's word. If that is right, give --api-key-env {saved.api_key_env}."
-            )
-        changes = {"url": url, "api_key_env": access.api_key_env or saved.api_key_env}
-    elif access.url or access.api_key_env:
+        changes = {
+            "url": access.url or saved.url,
+            "api_key_env": access.api_key_env or saved.api_key_env,
+            "concurrency": access.concurrency or saved.concurrency,
+            "request": in_place_of(prompting.refused_fields) | (saved.request or {}) or None,
+        }
+    elif access.url or access.api_key_env or access.concurrency or access.served_as:
         raise UserError("The policy was made for local weights, so it takes --weights and no server.")
     elif access.weights:
         changes = {"path": str(access.weights), "hub": None, "file": None, "revision": None}

@@ -1,46 +1,40 @@
 """A policy at work in an application."""
 
-import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+import asyncio
+import os
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
 from math import isnan, nan
 from pathlib import Path
-from threading import RLock
+from threading import Lock
 from typing import Any, Self
 
 import numpy as np
 
 from confscreen.analysis.fitted_signals import combined_for
 from confscreen.certify.promise import promise_sentence
-from confscreen.core.answer_form import ABSENT
 from confscreen.core.items import Item
+from confscreen.core.placeholders import placeholder_key
+from confscreen.core.replies import ItemReplies
 from confscreen.core.units import PERCENT
 from confscreen.errors import UserError
+from confscreen.inference.engines import ItemRefusedError
 from confscreen.ingest.answer_forms import read_bare
 from confscreen.ingest.replies.to_trials import Measurement
-from confscreen.policy.asking import Access, Answerer, as_table, items_to_ask
+from confscreen.policy.answerers import Answerer, Pending, start_answerer
+from confscreen.policy.asking import Access, Asking
+from confscreen.policy.decision import Decision, of_document, withheld
 from confscreen.policy.file_format import Offer, PolicyFile, Prompting, SavedSignal, read_policy
+from confscreen.policy.many_items import Feeder, Tag
+from confscreen.policy.new_items import Question, as_table, items_to_ask
+from confscreen.policy.own_calls import check_one_response_suffices, replies_in, request_keywords
+from confscreen.policy.served_model import ServedModel
 from confscreen.reading.result import WITHHELD
 from confscreen.tables.correctness_and_confidence import read_confidence
 from confscreen.tables.table import as_text, listed
 
-Question = str | Sequence[Mapping[str, Any]]  # a text, or a chat's messages
-
-
-@dataclass(frozen=True)
-class Decision:
-    """The promise covers the answers whose `abstain` is false, and no others.
-
-    Where there are `fields`, it counts each as an answer. The whole abstains if any of them does.
-    """
-
-    answer: str | None  # what the model said, also where the policy abstains
-    abstain: bool
-    p_correct: float | None  # an estimate, which no promise covers
-    value: float | None  # of the signal, in the threshold's units
-    reason: str
-    reply: str | None = None  # the model's whole text
-    fields: "dict[str, Decision]" = field(default_factory=dict, hash=False)  # an absent value is None
+LOCAL_LOT = 256  # items of a stream that a local model gets together
 
 
 class Policy:
@@ -51,8 +45,9 @@ class Policy:
         self._offer = next((offer for offer in saved.menu if offer.risk == self.risk), None)
         if self._offer is None and self.risk != saved.risk:
             raise UserError(f"The policy has no threshold for the risk {risk}. {self.other_risks}")
-        self._access, self._lock = access or Access(), RLock()
-        self._answerer: Answerer | None = None
+        self._access, self._lock = access or Access(), Lock()
+        self._answerers: dict[int, Answerer] = {}  # by process, since a fork has none of its parent's threads
+        self.server = ServedModel(saved.prompting, self._access.served_as)
 
     @classmethod
     def load(
@@ -65,11 +60,12 @@ class Policy:
         api_key_env: str | None = None,
         grading: str | None = None,
         threads: int | None = None,
+        concurrency: int | None = None,
+        served_as: str | None = None,
     ) -> Self:
         """`risk` picks another row of the menu. The model is loaded by the first question, and then kept."""
-        if threads is not None and threads < 1:
-            raise UserError(f"threads is {threads}. Give at least 1.")
-        return cls(read_policy(Path(path)), risk, Access(weights, url, api_key_env, grading, threads))
+        access = Access(weights, url, api_key_env, grading, threads, concurrency, served_as)
+        return cls(read_policy(Path(path)), risk, access)
 
     @property
     def threshold(self) -> float | None:
@@ -104,29 +100,74 @@ class Policy:
         return f"Policy({saved.model} / {saved.condition} / {saved.signal.name}: {terms})"
 
     def ask(self, question: Question, **columns: Any) -> Decision:
-        """`columns` are the item's others, such as `options`, `context` or a placeholder of the prompt."""
-        return self.ask_all([{"question": question, **columns}])[0]
+        """`columns` are the item's others, such as `options`, `context` or a placeholder of the prompt.
+
+        Threads may ask at once. Their calls to a server overlap, and at a local model they share batches.
+        """
+        item = self.item(question, columns)
+        [pending] = self._submit([item])
+        try:
+            return self._read(item, pending.result())
+        finally:
+            pending.cancel()  # after Ctrl-C
+
+    async def ask_async(self, question: Question, **columns: Any) -> Decision:
+        return await self.answer_async(self.item(question, columns))
 
     def ask_all(self, items: Iterable[Question | Mapping[str, Any]]) -> list[Decision]:
-        """Questions, or rows with `question` and other columns, or a DataFrame. They are asked in batches."""
+        """Questions, or rows with `question` and other columns, or a DataFrame. They are asked in batches.
+
+        The policy abstains from one that the model refuses, as for its length, unless it refuses them all.
+        """
         given = items.to_dict("records") if hasattr(items, "to_dict") and hasattr(items, "columns") else items
         rows = [given] if isinstance(given, str | Mapping) else given
         table = as_table([row if isinstance(row, Mapping) else {"question": row} for row in rows])
         return self.answer(items_to_ask(self.prompting, self.saved.form, table)) if len(table) else []
 
-    def answer(self, items: Sequence[Item]) -> list[Decision]:
-        return [decision for _, decision in self.decisions(items)]
+    def request(self, question: Question, **columns: Any) -> dict[str, Any]:
+        """The keywords for `client.chat.completions.create` that put the question as the study would."""
+        check_one_response_suffices(self.saved, self.prompting)
+        return request_keywords(self._asking, self.item(question, columns))
 
-    def decisions(self, items: Sequence[Item]) -> Iterator[tuple[Item, Decision]]:
-        """If the model fails, the items that it had finished still come, and then the error."""
-        with self._lock:  # an engine serves one caller at a time
-            self._answerer = self._answerer or Answerer(
-                self.prompting, self.saved.form, self._access, follow_ups=self.saved.signal.follow_ups
-            )
-            for item, reply, seen in self._answerer.measure(items):
-                decisions = list(map(self._decided, seen))
-                decision = _of_document(item.form.names, decisions) if item.form.fields else decisions[0]
-                yield item, replace(decision, reply=reply.text)
+    def decide_response(self, response: Any, /, question: Question, **columns: Any) -> Decision:
+        """For the response to `request(question, **columns)`: the client's object, or its JSON."""
+        check_one_response_suffices(self.saved, self.prompting)
+        item = self.item(question, columns)
+        return self._read(item, replies_in(response, self.saved, self._asking, item))
+
+    def item(self, question: Question, columns: Mapping[str, Any]) -> Item:
+        return items_to_ask(self.prompting, self.saved.form, as_table([{"question": question, **columns}]))[0]
+
+    def answer(self, items: Sequence[Item]) -> list[Decision]:
+        outcomes = dict(self.decisions(enumerate(items), together=len(items)))
+        ordered = [outcomes[place] for place in range(len(items))]
+        refusals = [own for own in ordered if isinstance(own, ItemRefusedError)]
+        if refusals and len(refusals) == len(items):
+            raise refusals[0]
+        return [self.unasked(own.reason) if isinstance(own, ItemRefusedError) else own for own in ordered]
+
+    async def answer_async(self, item: Item) -> Decision:
+        [pending] = await asyncio.to_thread(self._submit, [item])  # the model may have to be loaded
+        return self._read(item, await asyncio.wrap_future(pending))
+
+    def decisions(
+        self, entries: Iterable[tuple[Tag, Item]], *, together: int = LOCAL_LOT
+    ) -> Iterator[tuple[Tag, Decision | ItemRefusedError]]:
+        """In the order in which they finish. A question is asked once among so many `together`."""
+        model, shown = self._asking.model, self.prompting.columns
+
+        def asked_as(item: Item) -> Hashable:
+            own = {placeholder_key(name): text for name, text in item.columns.items()}
+            return item.text, item.history, item.context, *(own.get(placeholder_key(name)) for name in shown)
+
+        lot, room = (1, model.concurrency) if model.url else (together, together)
+        submit = partial(self._submit, in_bulk=True)
+        feeder = Feeder[Tag](submit, asked_as, lot=lot, room=room, remembered=together)
+        for tag, item, outcome in feeder.run(entries):
+            yield tag, outcome if isinstance(outcome, ItemRefusedError) else self._read(item, outcome)
+
+    def unasked(self, reason: str) -> Decision:
+        return self._whole([withheld(None, reason)] * max(1, len(self.saved.form.fields)), reason)
 
     def decide(
         self, value: float | str | Mapping[str, Any] | None, *, answer: Any = None, fitted: bool = False
@@ -158,7 +199,7 @@ class Policy:
         text = as_text(answer)
         seen = read_bare(text, saved.form) if text else None
         if seen and seen.status in WITHHELD:
-            return Decision(text, True, None, None, str(seen.note))
+            return withheld(text, str(seen.note))
         named = seen.answer if seen else None
         return replace(self._decision(self._given_value(value, named)), answer=named)
 
@@ -196,12 +237,20 @@ class Policy:
         limit = nan if self.threshold is None else signal.units.to_unit(self.threshold)
         return values <= limit if signal.lower_is_surer else values >= limit
 
+    def start(self) -> None:
+        """Loads the model now, and not at the first question."""
+        self._submit([])
+
     def close(self) -> None:
-        """Frees the model. A later question loads it again."""
+        """Frees the model, once the questions under way are answered. A later question loads it again."""
         with self._lock:
-            if self._answerer:
-                self._answerer.close()
-            self._answerer = None
+            answerer = self._answerers.pop(os.getpid(), None)
+        if answerer:
+            answerer.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy loads the model for itself."""
+        return type(self), (self.saved, self.risk, self._access)
 
     def __enter__(self) -> Self:
         return self
@@ -218,9 +267,28 @@ class Policy:
             )
         return self.saved.prompting
 
-    def _decided(self, seen: Measurement) -> Decision:
-        if seen.withheld:
-            return Decision(seen.reading.answer, True, None, None, seen.withheld)
+    @cached_property
+    def _asking(self) -> Asking:
+        return Asking(self.prompting, self.saved.form, self._access, follow_ups=self.saved.signal.follow_ups)
+
+    def _submit(self, items: Sequence[Item], *, in_bulk: bool = False) -> list[Pending]:
+        with self._lock:
+            if (process := os.getpid()) not in self._answerers:
+                self._answerers[process] = start_answerer(self._asking)
+            return self._answerers[process].submit(items, in_bulk=in_bulk)
+
+    def _read(self, item: Item, replies: ItemReplies) -> Decision:
+        objection = self.server.objection(replies)
+        decisions = [self._decided(seen, objection) for seen in self._asking.measure(item, replies)]
+        return replace(self._whole(decisions, objection), reply=replies.first.text)
+
+    def _whole(self, parts: Sequence[Decision], reason: str | None) -> Decision:
+        whole = of_document(self.saved.form.names, parts) if self.saved.form.fields else parts[0]
+        return replace(whole, reason=reason or whole.reason)
+
+    def _decided(self, seen: Measurement, objection: str | None) -> Decision:
+        if reason := objection or seen.withheld:
+            return withheld(seen.reading.answer, reason)
         return replace(self._decision(self._value_of(seen)), answer=seen.reading.answer)
 
     def _value_of(self, seen: Measurement) -> float:
@@ -236,7 +304,7 @@ class Policy:
     def _decision(self, value: float) -> Decision:
         if isnan(value):
             reason = "an input of the signal is missing" if self.saved.fit else "the signal has no value"
-            return Decision(None, True, None, None, reason)
+            return withheld(None, reason)
         saved, values = self.saved, np.array([value])
         answered = bool(self.answers(values)[0])
         if self.threshold is None:
@@ -247,17 +315,6 @@ class Policy:
             value if saved.fit else saved.calibration.probability(value) if saved.calibration else None
         )
         return Decision(None, not answered, p_correct, float(saved.signal.units.as_stated(values)[0]), reason)
-
-
-def _of_document(names: Sequence[str], decisions: Sequence[Decision]) -> Decision:
-    fields = {
-        name: replace(own, answer=None) if own.answer == ABSENT else own
-        for name, own in zip(names, decisions, strict=True)
-    }
-    doubted = [name for name, own in fields.items() if own.abstain]
-    reason = f"it abstains from {listed(doubted)}" if doubted else "every field reaches the threshold"
-    answer = json.dumps({name: own.answer for name, own in fields.items()}, ensure_ascii=False)
-    return Decision(answer, bool(doubted), None, None, reason, fields=fields)
 
 
 def _on_column_scale(signal: SavedSignal, value: Any) -> float:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, FiniteFloat, ValidationError, field_validator, model_validator
 
 from confscreen.certify.promise import Basis
+from confscreen.certify.shift import Spread
 from confscreen.config.models import Model
 from confscreen.config.probes import Probe
 from confscreen.config.section import Section, first_problem
@@ -96,6 +97,8 @@ class Prompting(Section):
     labels: Labels = Labels()
     grading: str
     judged: bool = False  # a model graded some of the answers
+    fingerprints: tuple[str, ...] = ()  # that a server gave with the study's replies
+    refused_fields: tuple[str, ...] = ()  # of a request, which the study then did without
 
 
 class PolicyFile(Section):
@@ -118,6 +121,7 @@ class PolicyFile(Section):
     rows: OwnRows | None = None
     form: AnswerForm = AnswerForm()
     answer_column: str | None = None  # in the file that it was imported from
+    spread: Spread | None = None  # of the signal, in the rows that certified it
 
     @model_validator(mode="after")
     def _has_whole_curves(self) -> Self:
@@ -129,6 +133,15 @@ class PolicyFile(Section):
             if not 0 < len(term.knots) == len(term.log_odds) or list(term.knots) != sorted(term.knots):
                 raise ValueError("a curve needs rising `knots`, with one of `log_odds` for each")
         return self
+
+    @field_validator("spread")
+    @classmethod
+    def _is_a_distribution(cls, spread: Spread | None) -> Spread | None:
+        if spread and not (
+            0 < len(spread.cuts) == len(spread.below) and spread.n > 0 and spread.rows_per_cluster > 0
+        ):
+            raise ValueError("it needs one of `below` for each of its `cuts`, and some rows")
+        return spread
 
     @property
     def identity(self) -> str:

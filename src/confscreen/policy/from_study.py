@@ -1,6 +1,6 @@
 """From a study's recommendations to its policies."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from confscreen.analysis.choosing.best_signal import Recommendation, rival_sets,
 from confscreen.analysis.fitted_signals import calibrate
 from confscreen.analysis.results import SignalResult
 from confscreen.certify.promise import Basis
+from confscreen.certify.shift import Spread
 from confscreen.config.items_and_imports import Items
 from confscreen.config.models import Model
 from confscreen.config.probes import ProbeNeeds
@@ -90,6 +91,7 @@ def _drafted(
         rows=mark_rows(best.all_trials, deployed_values(best.all_trials, best.signal.column)),
         form=best.cell.form,
         answer_column=best.cell.answer_column,
+        spread=Spread.of(best.certifying_rows),
     )
 
 
@@ -122,8 +124,10 @@ def _prompting(result: SignalResult, setup: Setup, seed: int) -> Prompting:
     columns = {name for item in items for name in item.columns if placeholder_key(name) in wanted}
     # The path was relative to the study, which the policy will leave.
     path = model.path and str(Path(model.path).expanduser().absolute())
+    servers = account.engines if model.url else []
+    served_as = _distinct([*model.served_as, *(server.get("model") for server in servers)])
     return Prompting(
-        model=model.model_copy(update={"path": path, "shards": 1}),
+        model=model.model_copy(update={"path": path, "shards": 1, "served_as": served_as}),
         weights=account.weights,
         role=account.role,
         probe=account.probe,
@@ -139,4 +143,10 @@ def _prompting(result: SignalResult, setup: Setup, seed: int) -> Prompting:
         labels=setup.labels,
         grading=setup.source.grader,
         judged=result.cell.judge is not None,
+        fingerprints=_distinct(server.get("version") for server in servers),
+        refused_fields=_distinct(name for server in servers for name in server.get("refused", ())),
     )
+
+
+def _distinct(names: Iterable[object]) -> tuple[str, ...]:
+    return tuple(sorted({str(name) for name in names if name}))

@@ -25,6 +25,7 @@ TOKEN_FEATURES: dict[str, Callable[[TokenMeasures], float | None]] = {
     "trace_summed_logprob": lambda tokens: summary(fsum, tokens.trace_logprobs),
     "trace_mean_entropy": lambda tokens: summary(fmean, tokens.trace_entropies),
 }
+MARGIN_FEATURES = ("token_first_margin", "token_least_margin")  # these need each token's alternatives
 
 
 def combined_signal(parts: Sequence[Signal], items: int, *, with_states: bool, with_class: bool) -> Signal:

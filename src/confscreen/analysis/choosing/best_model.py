@@ -95,8 +95,7 @@ def _enter(advice: Recommendation, own: list[SignalResult]) -> Contender:
     stated = sorted(
         (r for r in own if r.signal.stated), key=lambda r: r.cell.condition != result.cell.condition
     )
-    rows = deployed_rows(result.all_trials, result.signal)
-    rows = rows if result.choosing is None else rows.part(~result.choosing)
+    rows = result.certifying_rows
     seen = rows.answered if advice.menu else rows.answered[:0]
     seen = seen[seen.tested >= FEWEST_DRAWN]
     seen = seen[:: -max(1, len(seen) // CURVE_POINTS)][::-1]

@@ -13,6 +13,7 @@ from confscreen.core.replies import Content, ItemReplies, Reply, Request, Turn, 
 from confscreen.inference.collection.account import Account
 from confscreen.inference.collection.early_warnings import Alerts, check_logprobs, unchecked_choices
 from confscreen.inference.collection.findings import Observer
+from confscreen.inference.collection.one_model import OneModel
 from confscreen.inference.collection.progress import Progress
 from confscreen.inference.collection.turn_order import (
     BLANK_ITEM,
@@ -67,6 +68,7 @@ def generate_missing(
     own: set[Request] = set()
     made: list[Request] = []
     alerts = {turn: Alerts(conversation, len(items)) for turn in Turn}
+    one_model = OneModel(conversation.model)
     role = None  # as it was when replies were last generated
     claim, claimed = ExitStack(), ""
 
@@ -100,7 +102,8 @@ def generate_missing(
                     raters = [c for c in (conversation, *others) if c.role is conversation.role]
                     missing = followed_by_ratings(missing, raters, items, store)
                 engine = engine or start_engine()
-                made += _generate(engine, missing, store, tally, label, alerts[turn.turn])
+                one_model.learn(map(store.get, own))
+                made += _generate(engine, missing, store, tally, label, alerts[turn.turn], one_model)
     finally:
         claim.close()
         if engine:
@@ -111,13 +114,20 @@ def generate_missing(
 
 
 def _generate(
-    engine: Engine, requests: list[Request], store: ReplyStore, tally: Tally, label: str, alerts: Alerts
+    engine: Engine,
+    requests: list[Request],
+    store: ReplyStore,
+    tally: Tally,
+    label: str,
+    alerts: Alerts,
+    one_model: OneModel,
 ) -> list[Request]:
     """The requests that got a new reply."""
     started, made = time.perf_counter(), []
     replies = sum(1 + len(request.likely_follow_ups()) for request in requests)
     with Progress(f"{label}, adding states" if requests[0].retraces else label, replies) as progress:
         for request, reply in engine.generate(requests, progress.note_work):
+            one_model.see(reply)  # once stored, another model's reply could never be asked for again
             store.add(request, reply)
             progress.note_reply()
             if request.retraces:
@@ -138,6 +148,7 @@ def export(
 ) -> Account:
     """Write one line of replies per item, and return the account of the cell."""
     count, engines, observer = 0, {}, Observer(conversation)
+    one_model = OneModel(conversation.model)
     in_all = {Content.ENTROPIES, Content.STATES}  # a signal that some replies lack is left out
     stored = ((request, store.get(request)) for request in map(conversation.first, items))
     store.missing((retracing(r, reply) for r, reply in stored if reply and not reply.states), quietly=True)
@@ -150,6 +161,7 @@ def export(
         observer.see(item, request, store.get(request) or first)  # before its trace was set apart
         for reply in filter(None, (first, replies.rating, *replies.samples)):
             count += 1
+            one_model.see(reply)
             engines[digest(reply.engine)] = reply.engine
         if not first.states and (again := store.get(retracing(request, first))):
             first = replace(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from confscreen.core.replies import Reply, Request
 from confscreen.errors import UserError
-from confscreen.inference.engines import WorkListener, ignore_work
+from confscreen.inference.engines import ItemRefusedError, WorkListener, ignore_work
 from confscreen.inference.llama.context import CacheLayout, LlamaContext
 from confscreen.inference.llama.jobs import JobMaker
 from confscreen.inference.llama.library import llama_cpp
@@ -108,11 +108,12 @@ class LlamaEngine:
         )
         if len(prompt) + reply > self.model.context_limit:
             setting = "thinking_budget" if request.decoding.thinking_budget else "max_tokens"
-            raise UserError(
-                f"Item '{request.item_id}' needs {len(prompt):,} prompt tokens and {reply:,} for the reply, "
-                f"but the model takes {self.model.context_limit:,} in all. "
-                f"Shorten the item or lower `{setting}`."
+            needs = (
+                f"needs {len(prompt):,} prompt tokens and {reply:,} for the reply, "
+                f"but the model takes {self.model.context_limit:,} in all"
             )
+            message = f"Item '{request.item_id}' {needs}. Shorten the item or lower `{setting}`."
+            raise ItemRefusedError(message, request.item_id, f"it {needs}")
         return prompt
 
     def _open_context(

@@ -10,7 +10,7 @@ from typing import Any
 from confscreen.config.models import Model
 from confscreen.core.replies import Finish, Reply, Request
 from confscreen.errors import UserError
-from confscreen.inference.engines import WorkListener, ignore_work
+from confscreen.inference.engines import ItemRefusedError, WorkListener, ignore_work
 from confscreen.inference.server.cut_prompts import tokens_if_cut
 from confscreen.inference.server.errors import ServerFailure, failure_in
 from confscreen.inference.server.request_fields import RequestFields, remedy_for
@@ -25,7 +25,9 @@ CHECK_KEY = "It refused the key. Check `api_key_env` and the variable that it na
 CHANGE_SETTINGS = (
     "It will refuse this request every time. Change `url`, `model`, `request` or the item, as it says."
 )
-RUN_AGAIN = "A study keeps its finished replies, so run again to go on."
+RAISE_CONTEXT = "Raise the server's context length (for Ollama, OLLAMA_CONTEXT_LENGTH), or shorten the item."
+RUN_AGAIN = "A study and `ask --out` keep their finished replies, so there, run again to go on."
+BAD_REQUEST = (400, 413, 422)
 
 
 class ServerEngine:
@@ -87,11 +89,20 @@ class ServerEngine:
             problem = (
                 f"did not answer ({self._quoted(error.message)}). Check `url` and `timeout`. {RUN_AGAIN}"
             )
+        except ItemRefusedError:
+            raise
         except UserError as error:
             problem = str(error)
         except (ValueError, LookupError, TypeError, AttributeError):
             problem = f"sent something that is no chat completion. Check `url`. {RUN_AGAIN}"
-        raise UserError(f"At item '{request.item_id}', {self._model.url} {problem}")
+        raise UserError(self._placed(request, problem))
+
+    def _placed(self, request: Request, problem: str) -> str:
+        return f"At item '{request.item_id}', {self._model.url} {problem}"
+
+    def _refusal(self, request: Request, problem: str, remedy: str) -> ItemRefusedError:
+        message = self._placed(request, f"{problem}. {remedy}")
+        return ItemRefusedError(message, request.item_id, f"the server {problem}")
 
     def _exchange(self, request: Request) -> Reply:
         model, messages = self._model, json.loads(request.prompt)
@@ -115,13 +126,12 @@ class ServerEngine:
             remedy = remedy_for(request, sent, failure) or _general_remedy(failure)
             # The words of a 401 may hold part of the key, which cannot be told from other text.
             words = "" if failure.status == 401 else f" ({self._quoted(failure.words)})"
+            if failure.status in BAD_REQUEST:
+                raise self._refusal(request, f"answered {failure.status}{words}", remedy) from None
             raise UserError(f"answered {failure.status}{words}. {remedy}") from None
         body = json.loads(response.content)
         if read := tokens_if_cut(messages, body.get("usage") or {}):
-            raise UserError(
-                f"read only {read:,} tokens of a longer prompt. Raise the server's context length "
-                "(for Ollama, OLLAMA_CONTEXT_LENGTH), or shorten the item."
-            )
+            raise self._refusal(request, f"read only {read:,} tokens of a longer prompt", RAISE_CONTEXT)
         return read_completion(body, request.decoding, engine)
 
     def _quoted(self, words: str) -> str:

@@ -1,6 +1,7 @@
 """The fields of a request, and what to do when a server refuses one."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from confscreen.core.replies import TOP_LOGPROBS, Request
@@ -77,6 +78,11 @@ class RequestFields:
                 self.refused |= {name}
                 return True
         return False
+
+
+def in_place_of(refused: Iterable[str]) -> dict[str, Any]:
+    """The `request` that sends at once what was sent after a server had refused these fields."""
+    return {name: TOP_LOGPROBS if name == "top_logprobs" else None for name in refused}
 
 
 def remedy_for(request: Request, sent: dict[str, Any], failure: ServerFailure) -> str | None:
