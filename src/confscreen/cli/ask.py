@@ -38,7 +38,7 @@ def execute(options: Namespace) -> int:
 def load_policy(options: Namespace) -> Policy:
     if options.grading:
         check_grading(options.grading)
-    return Policy.load(options.policy, **{name: getattr(options, name) for name in ACCESS})
+    return Policy.load(options.policy, **{name: vars(options).get(name) for name in ACCESS})
 
 
 def terms_of(policy: Policy) -> str:
@@ -55,7 +55,9 @@ def _ask_one(policy: Policy, question: str, style: Style) -> None:
     item = policy.item(question, {})
     say(terms_of(policy))
     rows = rows_of(item, policy.answer([item])[0], policy.saved.identity)
-    columns = own_columns(fields=bool(item.form.fields), options=False, context=False, cluster=False, correct=False)
+    columns = own_columns(
+        fields=bool(item.form.fields), options=False, context=False, cluster=False, correct=False
+    )
     layout, risk = Layout(style, columns, numbered=False), policy.risk if policy.promise else None
     _print(layout.header + layout.text([row | {"risk": risk} for row in rows]))
 
@@ -85,7 +87,10 @@ def _as_file(given: str) -> Iterator[tuple[Path, str]]:
         return
     with TemporaryDirectory() as folder:
         copy = Path(folder, "input")
-        with nullcontext(sys.stdin.buffer) if given == "-" else path.open("rb") as pipe, copy.open("wb") as file:
+        with (
+            nullcontext(sys.stdin.buffer) if given == "-" else path.open("rb") as pipe,
+            copy.open("wb") as file,
+        ):
             shutil.copyfileobj(pipe, file)
         yield copy, "standard input" if given == "-" else str(path)
 

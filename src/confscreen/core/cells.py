@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from confscreen.core.answer_form import AnswerForm
 from confscreen.core.model_roles import Role
+from confscreen.core.shell_words import command_line, option_words
 from confscreen.core.units import Units
 from confscreen.stats.terms import Kind
 
@@ -42,6 +43,9 @@ class Origin:
     correctness: str | None = None  # the column, or what was graded
     confidence: str | None = None
     harness: str | None = None
+    # All the options that read the file so, and by role, how replies and probabilities were then read.
+    options: dict[str, bool | str | tuple[str, ...]] = field(default_factory=dict, hash=False)
+    scales: dict[str, str] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,19 @@ class Cell:
     def was_asked(self) -> bool:
         """A study made these trials, although their file may have been imported since."""
         return self.origin is None or self.origin.correctness is None
+
+    @property
+    def read_as(self) -> str:
+        """The origin as options for a shell."""
+        return command_line(option_words(self.origin.options)) if self.origin else ""
+
+    @property
+    def command(self) -> str:
+        """And as the command that screens its file."""
+        origin = self.origin
+        return (
+            f"{command_line(['confscreen', 'screen', origin.file])} {self.read_as}".strip() if origin else ""
+        )
 
     @property
     def source(self) -> str:

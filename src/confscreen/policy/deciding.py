@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from math import isnan, nan
@@ -28,9 +28,16 @@ from confscreen.policy.decision import Decision, of_document, withheld
 from confscreen.policy.file_format import Offer, PolicyFile, Prompting, SavedSignal, read_policy
 from confscreen.policy.many_items import Feeder, Tag
 from confscreen.policy.new_items import Question, as_table, items_to_ask
-from confscreen.policy.own_calls import check_one_response_suffices, replies_in, request_keywords
+from confscreen.policy.own_calls import (
+    check_one_response_suffices,
+    replies_in,
+    request_keywords,
+    response_json,
+)
+from confscreen.policy.records import WorkedOut, worked_out
 from confscreen.policy.served_model import ServedModel
 from confscreen.reading.result import WITHHELD
+from confscreen.signals.combined import TOKEN_FEATURES
 from confscreen.tables.correctness_and_confidence import read_confidence
 from confscreen.tables.table import as_text, listed
 
@@ -131,6 +138,8 @@ class Policy:
 
     def decide_response(self, response: Any, /, question: Question, **columns: Any) -> Decision:
         """For the response to `request(question, **columns)`: the client's object, or its JSON."""
+        if self.saved.outputs:  # of a results file that held such responses
+            return self.decide(response_json(response))
         check_one_response_suffices(self.saved, self.prompting)
         item = self.item(question, columns)
         return self._read(item, replies_in(response, self.saved, self._asking, item))
@@ -152,7 +161,7 @@ class Policy:
 
     def decisions(
         self, entries: Iterable[tuple[Tag, Item]], *, together: int = LOCAL_LOT
-    ) -> Iterator[tuple[Tag, Decision | ItemRefusedError]]:
+    ) -> Generator[tuple[Tag, Decision | ItemRefusedError], None, None]:
         """In the order in which they finish. A question is asked once among so many `together`."""
         model, shown = self._asking.model, self.prompting.columns
 
@@ -169,17 +178,18 @@ class Policy:
     def unasked(self, reason: str) -> Decision:
         return self._whole([withheld(None, reason)] * max(1, len(self.saved.form.fields)), reason)
 
-    def decide(
-        self, value: float | str | Mapping[str, Any] | None, *, answer: Any = None, fitted: bool = False
-    ) -> Decision:
+    def decide(self, value: Any, *, answer: Any = None, fitted: bool = False) -> Decision:
         """For a value of the signal, in the threshold's units.
 
         A policy on `combined` takes a mapping of the columns that it was fitted on. It takes a bare number
         only with `fitted=True`, which says that the number is a value of `combined` itself.
         A policy with classes abstains from an `answer` that is none of them. The mapping may hold that too.
+        A policy that was made from replies, tokens or options' probabilities takes a record like its file's.
         """
         saved, fit = self.saved, self.saved.fit
-        if isinstance(value, Mapping):
+        if record := worked_out(saved, value, _on_column_scale, needs_answer=self.takes_class and not answer):
+            value, answer = record, record.answer if answer is None else answer
+        elif isinstance(value, Mapping):
             keys = [key for key in (saved.answer_column, "answer") if key and key in value]
             if self.takes_class and not keys and answer is None:
                 raise UserError(
@@ -211,6 +221,8 @@ class Policy:
 
     def _given_value(self, value: Any, predicted: str | None) -> float:
         fit, own = self.saved.fit, self.saved.signal
+        if isinstance(value, WorkedOut):
+            return float((self.combine(value.inputs, [predicted]) if fit else value.inputs[own.column])[0])
         if not isinstance(value, Mapping):
             return _on_column_scale(own, value)
         if fit and not fit.inputs:
@@ -228,7 +240,7 @@ class Policy:
     def combine(self, inputs: Mapping[str, np.ndarray], classes: Sequence[str | None] = ()) -> np.ndarray:
         """`combined` from an imported file's signals, by column. NaN where too much is missing."""
         assert self.saved.fit and self.saved.fit.combination
-        absent = np.isnan(list(inputs.values())).all(axis=0)
+        absent = np.isnan([own for name, own in inputs.items() if name not in TOKEN_FEATURES]).all(axis=0)
         return np.where(absent, nan, self.saved.fit.combination.probabilities(inputs, None, classes))
 
     def answers(self, values: np.ndarray) -> np.ndarray:
@@ -240,6 +252,10 @@ class Policy:
     def start(self) -> None:
         """Loads the model now, and not at the first question."""
         self._submit([])
+
+    def sureness(self, values: np.ndarray) -> np.ndarray:
+        """Values on the scale of the signal's column, turned so that higher is surer."""
+        return 0 - values if self.saved.signal.lower_is_surer else values
 
     def close(self) -> None:
         """Frees the model, once the questions under way are answered. A later question loads it again."""

@@ -5,15 +5,17 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from confscreen.config.items_and_imports import NONE
 from confscreen.core.answer_form import AnswerForm
 from confscreen.core.items import OPTION_PLACEHOLDERS, Item
 from confscreen.core.placeholders import placeholder_key
-from confscreen.errors import UserError
+from confscreen.errors import UnclearError, UserError
 from confscreen.ingest.items.fields import gold_values, take_fields
 from confscreen.ingest.items.forms import gold_classes
-from confscreen.ingest.items.named_columns import with_answer, with_question
+from confscreen.ingest.items.named_columns import with_answer, with_id, with_options, with_question
 from confscreen.ingest.items.rows import in_set, items_in
 from confscreen.policy.file_format import Prompting
+from confscreen.tables.json_paths import with_field
 from confscreen.tables.table import Table
 
 Question = str | Sequence[Mapping[str, Any]]  # a text, or a chat's messages
@@ -21,15 +23,32 @@ Question = str | Sequence[Mapping[str, Any]]  # a text, or a chat's messages
 
 def items_to_ask(prompting: Prompting, form: AnswerForm, given: Table) -> list[Item]:
     """One for each row. Gold answers may be absent."""
+    try:
+        return _items(prompting, form, given)
+    except UnclearError as doubt:
+        raise UserError(f"{doubt} Give the columns the names that they had in the policy's study.") from None
+
+
+def _held(table: Table, name: str | None) -> str | None:
+    """A column that the study named, if these rows have it too."""
+    with suppress(UserError):
+        return name if name in (None, NONE) or with_field(table, str(name), "") else None
+    return None
+
+
+def _items(prompting: Prompting, form: AnswerForm, given: Table) -> list[Item]:
     table = given.unnested()
-    question, answer = (name and table.find(name) for name in (prompting.question, prompting.answer))
+    question, answer = _held(table, prompting.question), _held(table, prompting.answer)
+    table = with_id(table, _held(table, prompting.id))
+    if any(_held(table, name) for name in prompting.options):
+        table = with_options(table, prompting.options)
     table = with_question(table, question, [*prompting.columns, *(field.name for field in form.fields)])
     gold: list[tuple[str, ...]] | None = None
     if form.fields:
         table, gold = _gold_fields(table, given, prompting.answer, form)
     else:
         table = with_answer(table, answer, prompting.columns)
-    context = prompting.context and (table.find(prompting.context) or table.find("context"))
+    context = prompting.context and (_held(table, prompting.context) or table.find("context"))
     present = set(map(placeholder_key, table.columns))
     for column in prompting.columns:
         if placeholder_key(column) not in present:
@@ -57,6 +76,13 @@ def items_to_ask(prompting: Prompting, form: AnswerForm, given: Table) -> list[I
     ]
 
 
+def described_item(question: Question | None, columns: Mapping[str, Any]) -> Item:
+    """A question that is not to be asked, but only recorded. It need not suit any prompt."""
+    if not question:
+        return Item("", "", ())
+    return items_in(as_table([{"question": question, **columns}]).unnested(), True, {}, labelled=False)[0]
+
+
 def as_table(rows: Sequence[Mapping[str, Any]]) -> Table:
     listing = (*OPTION_PLACEHOLDERS, "question", "messages")
 
@@ -78,6 +104,8 @@ def _gold_fields(
         gold = gold_values(values)
         for parent in {column.partition(".")[0] for column in table.columns.keys() - rest.columns.keys()}:
             if parent in nested.columns and parent not in table.columns:
-                gold = [() if cell is None else own for own, cell in zip(gold, nested.values(parent), strict=True)]
+                gold = [
+                    () if cell is None else own for own, cell in zip(gold, nested.values(parent), strict=True)
+                ]
         return rest, gold
     return table, [()] * len(table)

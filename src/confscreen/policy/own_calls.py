@@ -21,6 +21,11 @@ KEYWORDS = (
     *("max_tokens", "max_completion_tokens", "temperature", "top_p", "seed"),
     *("logprobs", "top_logprobs", "response_format", "reasoning_effort"),
 )
+MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
+NO_COMPLETION = (
+    "The response is no chat completion. Give what `chat.completions.create` returns without `stream`, "
+    "or its JSON."
+)
 AS_REQUESTED = "Make the call with all the keywords of `policy.request`, and pass on its whole response."
 
 
@@ -49,33 +54,34 @@ def request_keywords(asking: Asking, item: Item) -> dict[str, Any]:
 
 def replies_in(response: Any, saved: PolicyFile, asking: Asking, item: Item) -> ItemReplies:
     request = asking.conversation.first(item)
+    body = response_json(response)
     try:
-        body = _as_json(response)
-        if failure_in(200, json.dumps(body).encode()):  # its words may hold a key
-            raise UserError("The response is an error, or was broken off. Make the call again.")
-        if len(body["choices"]) > 1:
-            raise UserError(f"The response has several choices, and the promise is for one. {AS_REQUESTED}")
-        if read := tokens_if_cut(json.loads(request.prompt), body.get("usage") or {}):
-            raise UserError(
-                f"The server read only {read:,} tokens of a longer prompt. Raise its context length."
-            )
+        read = tokens_if_cut(json.loads(request.prompt), body.get("usage") or {})
         reply = read_completion(body, request.decoding, {"name": "server"})
-    except UserError:
-        raise
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise UserError(
-            "The response is no whole chat completion. Give what `chat.completions.create` returns without "
-            "`stream`, or its JSON."
-        ) from None
+    except MISSHAPEN:
+        raise UserError(NO_COMPLETION) from None
+    if read:
+        raise UserError(f"The server read only {read:,} tokens of a longer prompt. Raise its context length.")
     if lack := _lack(saved, reply):
         raise UserError(f"The response has no {lack}, which {saved.signal.name} needs. {AS_REQUESTED}")
     return ItemReplies(item.id, asking.conversation.readable(request, reply))
 
 
-def _as_json(response: Any) -> Any:
-    if isinstance(response, str | bytes):
-        return json.loads(response)
-    return dict(response) if isinstance(response, Mapping) else response.model_dump(warnings=False)
+def response_json(response: Any) -> dict[str, Any]:
+    """Of one whole completion."""
+    try:
+        if isinstance(response, str | bytes):
+            response = json.loads(response)
+        body = dict(response) if isinstance(response, Mapping) else response.model_dump(warnings=False)
+        failed = failure_in(200, json.dumps(body, default=str).encode())
+        choices = 0 if failed else len(body["choices"])
+    except MISSHAPEN:
+        raise UserError(NO_COMPLETION) from None
+    if failed:  # its words may hold a key
+        raise UserError("The response is an error, or is not whole. Make the call again, without `stream`.")
+    if choices != 1:
+        raise UserError(f"The response has {choices} choices, and the promise is for one. {AS_REQUESTED}")
+    return body
 
 
 def _columns(saved: PolicyFile) -> set[str]:

@@ -12,12 +12,13 @@ from itertools import islice
 from typing import Any
 from zipfile import BadZipFile
 
-from confscreen.errors import UserError
+from confscreen.errors import UnclearError, UserError
 from confscreen.tables.file_bytes import MAX_BYTES, Source, check_rows
 from confscreen.tables.table import Table, as_text, listed, name_key
 
 DELIMITERS = ",\t;|"
 HEADER_ROWS = 50  # how far down a header is looked for
+GLANCE = 200_000  # characters in which it is
 SHARED_TEXTS = 100_000
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 UNIT = re.compile(r"[%-]|\([^()]*\)|\[[^\[\]\"']*\]")
@@ -30,11 +31,16 @@ def read_delimited(name: str, text: str, expected: set[str]) -> Table:
     if '"' not in text:  # otherwise a cell may span lines, and rows are counted as they are read
         check_rows(name, text.count("\n") - HEADER_ROWS)
     csv.field_size_limit(MAX_BYTES)
-    tops = {d: list(islice(_split(text[:200_000], d), HEADER_ROWS)) for d in DELIMITERS}
-    delimiter = max(tops, key=lambda d: _find_header(tops[d], expected)[0])
-    score, header = _find_header(tops[delimiter], expected)
+    delimiter, top = _delimiter_and_top(text, expected)
+    score, header = _find_header(top, expected)
+    widths = [len(row) for row in top[:-1] or top if row]
+    is_regular = len(set(widths)) == 1 and widths[0] > 1
     try:
-        if score[0] < 2 and (table := _read_spaced(name, text, expected, score)) is not None:
+        if (
+            score[0] < 2
+            and not is_regular
+            and (table := _read_spaced(name, text, expected, score)) is not None
+        ):
             return table
         return _table(name, _split(text, delimiter, strict=True), header)
     except _BrokenRow as broken:
@@ -46,13 +52,25 @@ def read_delimited(name: str, text: str, expected: set[str]) -> Table:
         ) from None
 
 
+def find_layout(text: str, expected: set[str]) -> tuple[str, int]:
+    """The delimiter of a text that begins so, and the index of its header."""
+    csv.field_size_limit(MAX_BYTES)
+    delimiter, top = _delimiter_and_top(text, expected)
+    return delimiter, _find_header(top, expected)[1]
+
+
+def _delimiter_and_top(text: str, expected: set[str]) -> tuple[str, list[Row]]:
+    tops = {d: list(islice(_split(text[:GLANCE], d), HEADER_ROWS)) for d in DELIMITERS}
+    return max(tops.items(), key=lambda own: _find_header(own[1], expected)[0])
+
+
 def _read_spaced(name: str, text: str, expected: set[str], rival: tuple[int, int]) -> Table | None:
     """None unless spaces give a better header than `rival`, and rows that fit it."""
 
     def split(text: str, *, strict: bool = False) -> Iterator[Row]:
         return (list(filter(None, row)) for row in _split(text.replace("\t", " "), " ", strict=strict))
 
-    top = list(islice(split(text[:200_000]), 2 * HEADER_ROWS))
+    top = list(islice(split(text[:GLANCE]), 2 * HEADER_ROWS))
     widths = Counter(len(row) for row in top if row)
     usual = max(widths, key=lambda width: widths[width], default=0)
     # R and pandas print a number before each row, and no name above it.
@@ -60,7 +78,8 @@ def _read_spaced(name: str, text: str, expected: set[str], rival: tuple[int, int
     fitting = [row if len(row) in (usual, usual - numbered) else () for row in top]
     score, header = _find_header(fitting, expected)
     better = score[0] > rival[0] or rival == (0, 1)
-    if not better or score[1] < 2 or 2 * widths[usual] < widths.total():
+    has_separator = any(mark in cell for row in top[header : header + 1] for cell in row for mark in ",;|")
+    if not better or has_separator or score[1] < 2 or 2 * widths[usual] < widths.total():
         return None
 
     def whole_rows() -> Iterator[Row]:
@@ -106,9 +125,9 @@ def _choose_sheet(name: str, known_names: dict[str, int], wanted: str | None) ->
     best = max(known_names, key=lambda title: known_names[title])
     rivals = [title for title, count in known_names.items() if count >= max(2, known_names[best])]
     if len(rivals) > 1:
-        raise UserError(
-            f"{name} has several sheets of data ({listed(rivals)}). "
-            "Save each as a file of its own, or give `confscreen screen` one with --sheet."
+        raise UnclearError(
+            f"{name} has several sheets of data ({listed(rivals)}).",
+            *({"sheet": title} for title in rivals),
         )
     return best
 
@@ -155,7 +174,7 @@ def _table(name: str, grid: Iterable[Row], header_index: int) -> Table:
     shared: dict[str, str] = {}  # a model's name is held once, not once a row
     for number, row in numbered:
         last = as_text(row[width - 1]) if len(row) >= width else None
-        if last is None and (not any(map(as_text, row)) or _is_comment(row, width)):
+        if last is None and (not any(map(as_text, row)) or is_comment(row, width)):
             continue
         if last == header[-1] and [as_text(cell) for cell in row[1:width]] == header[1:]:
             continue  # files that were joined end to end repeat their header
@@ -170,15 +189,19 @@ def _table(name: str, grid: Iterable[Row], header_index: int) -> Table:
             shared.clear()
     while len(numbers) > 1 and _ends_in_footer(cells, width, set_apart=_follows_gap(numbers)):
         del cells[-width:], numbers[-1]
-    columns: dict[str, Any] = {}
+    return Table(name, {title: cells[n::width] for n, title in enumerate(unique_names(header))}, numbers)
+
+
+def unique_names(header: Sequence[str | None]) -> list[str]:
+    names: dict[str, None] = {}
     for index, title in enumerate(header):
         unique = title = title or f"column {index + 1}"
         copies = 1
-        while unique in columns:
+        while unique in names:
             copies += 1
             unique = f"{title} ({copies})"
-        columns[unique] = cells[index::width]
-    return Table(name, columns, numbers)
+        names[unique] = None
+    return list(names)
 
 
 def _fitted(row: Row, width: int, where: str) -> Row:
@@ -190,7 +213,7 @@ def _fitted(row: Row, width: int, where: str) -> Row:
     return [*row[:width], *[None] * (width - len(row))]
 
 
-def _is_comment(row: Row, width: int) -> bool:
+def is_comment(row: Row, width: int) -> bool:
     return str(row[0]).startswith(("# ", "```")) and (len(row) < width or not any(map(as_text, row[1:])))
 
 

@@ -16,10 +16,10 @@ from typing import IO, Any, cast
 
 from confscreen.errors import UserError
 from confscreen.tables.csv_and_xlsx import GLANCE, find_layout, is_comment, unique_names
-from confscreen.tables.file_bytes import GZIP_START, MAX_BYTES, ZIP_START
+from confscreen.tables.file_bytes import GZIP_START, ZIP_START
 from confscreen.tables.formats import expected_keys, read_table
 from confscreen.tables.json_records import BETWEEN_VALUES, JSON_START
-from confscreen.tables.table import as_text
+from confscreen.tables.table import as_text, name_key
 
 PARQUET_ROWS = 1024  # read at a time
 
@@ -79,7 +79,9 @@ class RowStream:
 
         try:
             with pq.ParquetFile(self.path) as file:
-                records = (record for batch in file.iter_batches(PARQUET_ROWS) for record in batch.to_pylist())
+                records = (
+                    record for batch in file.iter_batches(PARQUET_ROWS) for record in batch.to_pylist()
+                )
                 yield from (StreamedRow(number, record) for number, record in enumerate(records, 1))
         except pa.ArrowException:
             raise UserError(f"{self.name} is a damaged or unfinished Parquet file. Write it again.") from None
@@ -96,14 +98,14 @@ class RowStream:
                 yield _json_row(number, line)
 
     def _delimited(self, top: str) -> Iterator[StreamedRow]:
-        delimiter, header_index = find_layout(top, expected_keys(self.expected))
+        delimiter, header_index = find_layout(top, keys := expected_keys(self.expected))
         # Many programs write TSV without quoting, so a quote is just a character.
         quoted = delimiter != "\t" or all(row is not None for _, row in self._split(delimiter, quoted=True))
         grid = islice(enumerate(self._split(delimiter, quoted=quoted), 1), header_index, None)
         header = [as_text(cell) for cell in next(grid, (0, (0, None)))[1][1] or ()]
         while header and header[-1] is None:
             header.pop()
-        if len(header) < 2 and not expected_keys(self.expected) & expected_keys(map(str, header), common=False):
+        if len(header) < 2 and not any(name_key(title or "") in keys for title in header):
             yield from self._whole()  # spaces may part its cells
             return
         names = unique_names(header)
@@ -111,20 +113,24 @@ class RowStream:
             if row is None and lines > 1:
                 raise UserError(
                     f"{self.name}, row {number}: a quoted cell does not end where it should, so the rows "
-                    'after it cannot be told apart. Close its quote, and write a quote inside a cell twice ("").'
+                    "after it cannot be told apart. "
+                    'Close its quote, and write a quote inside a cell twice ("").'
                 )
             if row is None:
                 yield StreamedRow(number, fault="a quoted cell does not end where it should")
             elif any(map(as_text, row[len(names) :])):
                 yield StreamedRow(number, fault=f"it has more cells than the header's {len(names)}")
-            elif any(texts := list(map(as_text, row))) and texts != header and not is_comment(row, len(names)):
+            elif (
+                any(texts := list(map(as_text, row))) and texts != header and not is_comment(row, len(names))
+            ):
                 yield StreamedRow(number, dict.fromkeys(names) | dict(zip(names, row, strict=False)))
 
     def _split(self, delimiter: str, *, quoted: bool) -> Iterator[tuple[int, list[str] | None]]:
         """The lines that each row took, and its cells, or None where its quotes are broken."""
-        csv.field_size_limit(MAX_BYTES)
         quote = '"' if quoted else None
-        rows = csv.reader(self._lines(), delimiter=delimiter, skipinitialspace=True, strict=True, quotechar=quote)
+        rows = csv.reader(
+            self._lines(), delimiter=delimiter, skipinitialspace=True, strict=True, quotechar=quote
+        )
         while True:
             start = rows.line_num
             try:
@@ -142,7 +148,11 @@ def _json_row(number: int, line: str) -> StreamedRow:
         record = json.loads(line.strip().removesuffix(","), strict=False)
     except (ValueError, RecursionError):
         return StreamedRow(number, fault="it is not valid JSON")
-    return StreamedRow(number, record) if isinstance(record, dict) else StreamedRow(number, fault="it is no object")
+    return (
+        StreamedRow(number, record)
+        if isinstance(record, dict)
+        else StreamedRow(number, fault="it is no object")
+    )
 
 
 def _decoded(data: bytes) -> str:

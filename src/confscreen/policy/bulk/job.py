@@ -65,7 +65,7 @@ class Job:
             correct=bool(self._grading),
         )
         sources = {
-            "id": "id",
+            "id": self._questions.id_column,
             "question": self._questions.question_column,
             CONTEXT: next(iter(names.matches(prompting.context or "", CONTEXT)), None),
             CLUSTER: self._cluster,
@@ -88,7 +88,9 @@ class Job:
 
     def to_file(self, out: Path) -> list[str]:
         settings = [self._policy.risk, self._grading, self._cluster, self._options.served_as]
-        work = Work(digest(self._policy.saved.model_dump(mode="json")), sha256(self._stream.path), digest(settings))
+        work = Work(
+            digest(self._policy.saved.model_dump(mode="json")), sha256(self._stream.path), digest(settings)
+        )
         with Journal(out, work) as journal:
             if journal.summary:
                 return [f"{out} was finished before, so nothing was asked.", *journal.summary]
@@ -109,7 +111,9 @@ class Job:
     def _ask(self, order: InOrder, keep: Callable[[Finished], None]) -> None:
         survey, stop = self._questions.survey, False
         if survey.faults:
-            self._line.say(f"{survey.faults:,} of {survey.rows:,} rows cannot be asked. Each gets its reason.")
+            self._line.say(
+                f"{survey.faults:,} of {survey.rows:,} rows cannot be asked. Each gets its reason."
+            )
 
         def unfinished() -> Iterator[tuple[tuple[int, Question], Item]]:
             for place, question in enumerate(self._questions):
@@ -139,7 +143,7 @@ class Job:
         self._settle_refusals(order, keep, stopped=stop and len(order) < survey.rows)
 
     def _settle_refusals(self, order: InOrder, keep: Callable[[Finished], None], *, stopped: bool) -> None:
-        """Those that no other row came after. If the fault may be the server's, a later run asks them again."""
+        """The last ones. If the fault may be the server's, a later run asks them again."""
         refused, survey = dict(order.refused), self._questions.survey
         took_none = len(refused) == survey.rows - survey.faults and not self._options.keep_going
         for place, rows in refused.items():
@@ -147,7 +151,8 @@ class Job:
         if stopped or took_none:
             example = f", as {rows[0]['id']}: {rows[0]['reason']}" if refused else ""
             raise UserError(
-                f"The model refused one row after another{example}. If the rows are at fault, give --keep-going."
+                f"The model refused one row after another{example}. "
+                "If the rows are at fault, give --keep-going."
             )
 
     def _progress(self, order: InOrder) -> Callable[[], None]:
@@ -158,7 +163,9 @@ class Job:
             nonlocal due
             if (now := time.monotonic()) >= due:
                 due, done = now + TICK, len(order)
-                left = (now - started) * (total - done) / (done - before) if now - started > 4 * TICK else None
+                left = (
+                    (now - started) * (total - done) / (done - before) if now - started > 4 * TICK else None
+                )
                 self._line.show(f"{time_left(left)} | {done:,}/{total:,} rows")
 
         return show
@@ -187,5 +194,7 @@ class Job:
             return [*lines, f"Alarm. {watch.alarm} That holds for the rows before the alarm too. {SORTED}"]
         if watch.promise:
             lines.append(f"Promise: {watch.promise}.")
-            lines.append(NOT_WATCHED if watch.seen is None else f"No shift in the traffic was seen. {NO_PROOF}")
+            lines.append(
+                NOT_WATCHED if watch.seen is None else f"No shift in the traffic was seen. {NO_PROOF}"
+            )
         return lines

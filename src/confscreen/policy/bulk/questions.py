@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
+from confscreen.config.items_and_imports import NONE
 from confscreen.core.items import Item, wording_hash
 from confscreen.errors import UserError
 from confscreen.ingest.gold_columns import QUESTION_NAMES, gold_columns
-from confscreen.ingest.items.named_columns import LABEL_NAMES, SINGLE_GOLD, TEXT_NAMES
+from confscreen.ingest.items.named_columns import ID_NAMES, LABEL_NAMES, SINGLE_GOLD, TEXT_NAMES
 from confscreen.ingest.items.prompt_columns import unprinted
-from confscreen.ingest.items.rows import ID_NAMES
 from confscreen.policy.deciding import Policy
 from confscreen.policy.new_items import items_to_ask
 from confscreen.tables.streaming import RowStream, StreamedRow
@@ -49,13 +49,18 @@ class Questions:
         for row in stream:
             survey.rows += 1
             for name, cell in row.cells.items():
-                survey.columns[name] = survey.columns.get(name, True) and not isinstance(unprinted(cell), list | dict)
+                survey.columns[name] = survey.columns.get(name, True) and not isinstance(
+                    unprinted(cell), list | dict
+                )
             if len(survey.columns) > MOST_COLUMNS:
                 raise UserError(f"{stream.name} has over {MOST_COLUMNS:,} columns. Drop the unused ones.")
         if not survey.rows:
             raise UserError(f"{stream.name} has no items. Give it rows with a question.")
         self.names = Table(stream.name, {name: [] for name in survey.columns}, [])
-        self._id = self.names.find(*ID_NAMES)
+        named = policy.prompting.id
+        self.id_column = (
+            None if named == NONE else next(iter(self.names.matches(named or "", *ID_NAMES)), None)
+        )
         for count, own in enumerate(self, 1):
             survey.faults += own.item is None
             survey.has_options |= bool(own.item and own.item.options)
@@ -93,12 +98,12 @@ class Questions:
             item = None if row.number in faults else next(in_order)
             # The hash keeps two files' ids apart.
             mark = wording_hash(item.wording if item else repr(row.cells))[:8]
-            name = as_text(row.cells.get(self._id or "")) or f"{row.number}-{mark}"
+            name = as_text(row.cells.get(self.id_column or "")) or f"{row.number}-{mark}"
             yield Question(row, name, item and replace(item, id=name), faults.get(row.number))
 
     def _faults_among(self, rows: Sequence[StreamedRow]) -> dict[int, str]:
         """Of the questions alone. What a gold answer means is never settled by so few rows."""
-        size, faults = max(1, len(rows) // SPLIT), {}
+        size, faults = max(1, len(rows) // SPLIT), dict[int, str]()
         for start in range(0, len(rows), size):
             part = rows[start : start + size]
             try:
@@ -114,7 +119,10 @@ class Questions:
         columns = {name: [row.cells.get(name) for row in rows] for name in self.survey.columns}
         table = Table(self._stream.name, columns, [row.number for row in rows])
         if not with_gold:
-            gold = {*table.matches(prompting.answer or "", *SINGLE_GOLD, *LABEL_NAMES), *gold_columns(table, ())}
+            gold = {
+                *table.matches(prompting.answer or "", *SINGLE_GOLD, *LABEL_NAMES),
+                *gold_columns(table, ()),
+            }
             gold -= {*table.matches(*prompting.columns), self.question_column}
             table = replace(table, columns={name: columns[name] for name in columns if name not in gold})
         return items_to_ask(prompting, self._policy.saved.form, table)

@@ -54,7 +54,7 @@ def rows_of(item: Item, decision: Decision, policy_id: str, grading: str | None 
     ]
     rows = []
     for part, own in zip(item.parts, fields or [decision], strict=True):
-        row = {
+        row: Row = {
             "id": part.id,
             "question": item.transcript or None,
             FIELD: part.part and part.part.name,
@@ -71,7 +71,14 @@ def rows_of(item: Item, decision: Decision, policy_id: str, grading: str | None 
 
 
 def unasked_row(name: str, question: str | None, reason: str, policy_id: str) -> Row:
-    return {"id": name, "question": question, "abstain": True, "reason": reason, ERROR: True, POLICY_ID: policy_id}
+    return {
+        "id": name,
+        "question": question,
+        "abstain": True,
+        "reason": reason,
+        ERROR: True,
+        POLICY_ID: policy_id,
+    }
 
 
 def own_columns(*, fields: bool, options: bool, context: bool, cluster: bool, correct: bool) -> list[str]:
@@ -84,7 +91,9 @@ def kept_names(columns: Collection[str], *, fields: bool) -> dict[str, str]:
     names: dict[str, str] = {}
     for column in columns:
         name = column
-        while would_be_misread(name, fields=fields) or (name != column and name in {*columns, *names.values()}):
+        while would_be_misread(name, fields=fields) or (
+            name != column and name in {*columns, *names.values()}
+        ):
             name = f"input_{name}"
         names[column] = name
     return names
@@ -124,5 +133,7 @@ def _sentence(row: Mapping[str, Any], name: str | None) -> str:
         chance = f" (probability of being right: {'over 0.99' if p > 0.99 else format(p, '.2f')})"
     said = f"{row.get('answer')}{chance}"
     if row["abstain"]:
-        said = f"Abstain: {row['reason'].rstrip('.')}." + (f" The model said: {said}" if row.get("answer") else "")
+        said = f"Abstain: {row['reason'].rstrip('.')}." + (
+            f" The model said: {said}" if row.get("answer") else ""
+        )
     return one_line(f"{name}: {said}" if name else said) + "\n"

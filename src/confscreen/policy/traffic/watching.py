@@ -1,7 +1,7 @@
 """Whether the traffic that a policy meets is like the rows that certified it. No label has a part in this."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,8 +17,8 @@ NOT_WATCHED = "This policy keeps no spread of its signal, so no shift can be not
 
 def alarm_sentence(gap: float) -> str:
     return (
-        "The traffic is unlike the rows that certified the policy, so nothing is promised for it: the share of "
-        f"rows under some value of the signal differs by {100 * gap:.0f} points."
+        "The traffic is unlike the rows that certified the policy, so nothing is promised for it: "
+        f"the share of rows under some value of the signal differs by {100 * gap:.0f} points."
     )
 
 
@@ -53,18 +53,24 @@ class Watch:
         return self._policy.risk if self.promise else None
 
 
-def shift_of(spread: Spread, rows: Rows) -> float | None:
-    """For rows that are tested once. Their own clusters widen the test, if they are larger than the policy's."""
+@dataclass(frozen=True)
+class Shift:
+    gap: float | None  # the largest difference in a share of rows, where it is clear
+    answered_only: bool  # the rows were compared with those that the policy answered, and not with all
+
+
+def shift_of(policy: Policy, rows: Rows, *, answered_only: bool) -> Shift | None:
+    """For rows that are tested once. Their own clusters widen the test, if those are the larger."""
+    spread, coverage = policy.saved.spread, policy.coverage
+    if spread is None:
+        return None
+    if answered_only := answered_only and 0 < coverage < 1:
+        below = np.clip((np.array(spread.below) - (1 - coverage)) / coverage, 0, 1)
+        spread = replace(spread, below=tuple(below.tolist()), n=spread.n * coverage)
     own = Spread.of(replace(rows, sureness=np.zeros(len(rows.sureness))))
     size = max(spread.rows_per_cluster, own.rows_per_cluster if own else 1)
     sureness = _at_cuts(spread, rows.sureness).repeat(np.maximum(rows.weight.round().astype(int), 1))
-    return shift_in(replace(spread, rows_per_cluster=size), sureness)
-
-
-def among_answered(spread: Spread, coverage: float) -> Spread:
-    """The spread of the surest rows, which are this share of all."""
-    below = np.clip((np.array(spread.below) - (1 - coverage)) / coverage, 0, 1)
-    return replace(spread, below=tuple(below.tolist()), n=spread.n * coverage)
+    return Shift(shift_in(replace(spread, rows_per_cluster=size), sureness), answered_only)
 
 
 def _at_cuts(spread: Spread, sureness: Floats) -> Floats:
