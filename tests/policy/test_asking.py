@@ -13,7 +13,7 @@ from support.studies import Study
 
 from confscreen import Policy, UserError
 from confscreen.cli.main import main
-from confscreen.policy.asking import as_table, items_to_ask
+from confscreen.policy.new_items import as_table, items_to_ask
 
 SECRET = "sk-never-written"
 

@@ -10,6 +10,7 @@ from confscreen.analysis.as_deployed import deployed_rows
 from confscreen.analysis.cell_statistics import Gated, bootstrap_cell, gate_cell, screen_cell, split_cell
 from confscreen.analysis.doubtful_grades import Regrading, regrade_cell
 from confscreen.analysis.fitted_signals import CellFit, fit_cell
+from confscreen.analysis.review import Review
 from confscreen.certify.promise import Abstention, Menu
 from confscreen.certify.rows import Rows
 from confscreen.config.settings import Settings
@@ -37,6 +38,13 @@ class SignalResult:
     menu: Menu | None = None  # from `with_thresholds`; None after a `stop`, unless all may be answered
     choosing: Bools | None = None  # which of `all_trials` fitted or chose the signal, and so did not certify
     chosen: bool = False  # for the policy, among rivals
+    review: Review | None = None  # people's labels, which then alone certify
+
+    @property
+    def rows(self) -> Rows:
+        """All of them, as a policy on this signal would meet them."""
+        rows = deployed_rows(self.all_trials, self.signal)
+        return self.review.applied_to(rows) if self.review else rows
 
     @property
     def abstention(self) -> Abstention | None:
@@ -51,8 +59,7 @@ class SignalResult:
 
     @property
     def certifying_rows(self) -> Rows:
-        rows = deployed_rows(self.all_trials, self.signal)
-        return rows if self.choosing is None else rows.part(~self.choosing)
+        return self.rows if self.choosing is None else self.rows.part(~self.choosing)
 
     @property
     def cell(self) -> Cell:

@@ -9,7 +9,7 @@ from confscreen.certify.promise import UNLABELLED
 from confscreen.certify.recheck import Standing
 from confscreen.core.json_and_csv import json_text
 from confscreen.errors import one_line
-from confscreen.policy.checking import Checked, check_policy
+from confscreen.policy.checking.outcome import Checked, check_policy
 from confscreen.policy.deciding import Policy
 from confscreen.policy.traffic.watching import NO_PROOF, NOT_WATCHED, alarm_sentence
 
@@ -25,11 +25,14 @@ AFTER_A_SHIFT = {
 
 def execute(options: Namespace) -> int:
     policy = Policy.load(options.policy, risk=options.risk)
-    checked = check_policy(policy, [import_of(path, vars(options)) for path in options.files])
+    checked = check_policy(
+        policy, [import_of(path, vars(options)) for path in options.files], options.reviewed
+    )
     if options.format == "json":
         sys.stdout.write(json_text(_fields(checked)))
     else:
-        print("\n".join(map(one_line, _lines(policy, checked, options.unlabelled))))
+        unlabelled = "random" if options.reviewed else options.unlabelled
+        print("\n".join(map(one_line, _lines(policy, checked, unlabelled))))
     return EXIT_STATUS[_standing(checked)]
 
 

@@ -12,6 +12,7 @@ from confscreen import __version__
 from confscreen.cli.options import (
     add_ask_options,
     add_check_options,
+    add_review_options,
     add_route_options,
     add_screen_options,
     add_serve_options,
@@ -95,6 +96,7 @@ def _parser() -> argparse.ArgumentParser:
     add_route_options(
         commands.add_parser("route", help="pass a cheap model's least sure items to a strong one")
     )
+    add_review_options(commands.add_parser("review", help="pick the rows that people should label"))
     add_ask_options(commands.add_parser("ask", help="answer new questions by a policy"))
     add_check_options(commands.add_parser("check", help="test a policy's promise on new rows"))
     add_serve_options(commands.add_parser("serve", help="answer by a policy over HTTP"))

@@ -72,7 +72,7 @@ def hold_contests(
 
 def _contest(contenders: list[Contender], settings: Settings) -> Contest:
     """Where every model has choosing items, they pick, and no runner-up takes the place of one that fails."""
-    apart = all(own.result.choosing is not None for own in contenders)
+    apart = all(own.result.choosing is not None and not own.result.review for own in contenders)
 
     def standing(own: Contender) -> tuple[bool, float, float, str]:
         selection = own.advice.selection

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from confscreen.config.items_and_imports import DEFAULT_GRADING, Roles
 from confscreen.core.cells import NOT_RECORDED, Cell, Origin
-from confscreen.core.trials import PASSAGE, SCHEMA, Trials
+from confscreen.core.trials import COPIES, PASSAGE, SCHEMA, Trials
 from confscreen.errors import UserError
 from confscreen.ingest.gold_columns import Texts, gold_in
 from confscreen.ingest.results.columns.names import DOMAIN_NAMES
@@ -43,6 +43,8 @@ def import_trials(records: Records, roles: Roles, groups: Sequence[tuple[Group, 
         own["item_id"] = pa.array(identity.ids, pa.string())
         if identity.clusters:
             own["cluster"] = pa.array(identity.clusters, pa.string())
+        if identity.copies:
+            own[COPIES] = pa.array(identity.copies, pa.float64())
         answers = read.answers
         if answers and answers.grades is not None:
             marked = zip(abstained[group.rows], answers.grades, strict=True)

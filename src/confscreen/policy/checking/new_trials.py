@@ -1,25 +1,22 @@
-"""Finding a policy's signal among new trials, and testing them for a shift and against its promise."""
+"""Finding the values of a policy's signal, and any labels, in a file of new rows."""
 
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import pyarrow as pa
 
-from confscreen.analysis.as_deployed import deployed_labels, deployed_values, rows_of
+from confscreen.analysis.as_deployed import deployed_values
 from confscreen.analysis.fitted_signals import combine
-from confscreen.certify.recheck import Recheck, recheck
 from confscreen.config.items_and_imports import Import
 from confscreen.config.probes import Probe
 from confscreen.core.answer_form import AnswerForm
 from confscreen.core.cells import Signal
-from confscreen.core.clusters import question_keys
 from confscreen.core.hidden_states import state_rows
 from confscreen.core.json_and_csv import read_record
-from confscreen.core.trials import CHOOSING, CLASS, COPIES, PASSAGE, Decider, Trials
+from confscreen.core.trials import CHOOSING, CLASS, Decider, Trials
 from confscreen.core.trials_file import read_trials
 from confscreen.errors import UserError
 from confscreen.grading.graders import GRADERS
@@ -27,14 +24,12 @@ from confscreen.ingest.answer_forms import read_bare
 from confscreen.ingest.results.columns.policy_decisions import GOLD_KEYS, POLICY_ID, VALUE, VERDICT_KEYS
 from confscreen.ingest.results.finding import RecordFinder
 from confscreen.ingest.results.groups import group_labels
-from confscreen.ingest.results.loading import each_file, labelled_or_not, load_results, own_trials
+from confscreen.ingest.results.loading import labelled_or_not, load_results, own_trials
 from confscreen.policy.deciding import Policy
-from confscreen.policy.file_format import EDITED, PolicyFile, SavedSignal
+from confscreen.policy.file_format import PolicyFile, SavedSignal
 from confscreen.policy.from_study import fit_mark
-from confscreen.policy.own_rows import own_rows
 from confscreen.policy.records import HELPS, SOURCES, as_held, has_column, needed, signal_inputs
-from confscreen.policy.traffic.watching import Shift, shift_of
-from confscreen.reading.result import WITHHELD, Status
+from confscreen.reading.result import WITHHELD
 from confscreen.signals.combined import STATES
 from confscreen.stats.counts import Bools, Floats
 from confscreen.stats.terms import Kind
@@ -55,56 +50,9 @@ class _HowAsked:
     probe: Probe
 
 
-@dataclass(frozen=True)
-class Checked:
-    result: Recheck
-    model: str  # of the trials
-    condition: str
-    learnt: int  # rows left out, because they made the policy
-    labelled: bool  # any row is
-    shift: Shift | None  # None where the policy keeps no spread of its signal
-
-    @property
-    def gap(self) -> float | None:
-        return self.shift.gap if self.shift else None
-
-
-def check_policy(policy: Policy, files: Sequence[Import]) -> Checked:
-    saved = policy.saved
-    if policy.threshold is None:
-        why = EDITED if saved.promise == EDITED else policy.other_risks
-        raise UserError(f"The policy has no certified threshold, so no promise to check. {why}")
-    tables, answers, sureness, asked, learnt = [], [], [], [], 0
-    labelled = False
-    contents: dict[tuple[object, ...], Import] = {}
-    for options, (trials, values) in zip(
-        files, each_file(files, partial(_labelled_trials, policy)), strict=True
-    ):
-        content = (values.tobytes(), trials.numbers("correct").tobytes(), *question_keys(trials))
-        if contents.setdefault(content, options) is not options:
-            raise UserError(
-                f"{options.path} has the same rows as {contents[content].path}. Give one of them."
-            )
-        new = ~own_rows(saved, trials, values)
-        learnt += int(np.count_nonzero(~new))
-        answers.append(policy.answers(values)[new])
-        sureness.append(policy.sureness(values)[new])
-        asked.append(_were_asked(trials)[new])
-        labelled = labelled or not np.isnan(trials.numbers("correct")).all()
-        tables.append(_for_pooling(trials, options.path).filter(new))
-    cell = replace(trials.cell, labelled_at_random=files[0].unlabelled == "random")
-    rows = rows_of(Trials(cell, pa.concat_tables(tables)), np.where(np.concatenate(answers), 1, np.nan))
-    if not (labelled or saved.spread):
-        raise UserError(f"{files[0].path} has no labels. Fill in a column `correct`, or give gold answers.")
-    result = recheck(rows, 1, risk=policy.risk, delta=policy.delta)
-    traffic = replace(rows, sureness=np.concatenate(sureness)).part(np.concatenate(asked))
-    # People are often given only the answers, and those are surer than the traffic that they came from.
-    is_sample = result.coverage == 1 and not np.isnan(rows.correct).any()
-    shift = shift_of(policy, traffic, answered_only=is_sample)
-    return Checked(result, cell.model, cell.condition, learnt, labelled, shift)
-
-
-def _labelled_trials(policy: Policy, options: Import) -> tuple[Trials, Floats]:
+def trials_and_values(
+    policy: Policy, options: Import, *, labels_count: bool = False
+) -> tuple[Trials, Floats]:
     """With the values of the policy's signal, which are NaN where there is no answer to give."""
     saved, source = policy.saved, open_source(options.path)
     own = own_trials(source)
@@ -114,8 +62,11 @@ def _labelled_trials(policy: Policy, options: Import) -> tuple[Trials, Floats]:
         ours = _in_group(saved, trials, source)
         trials, values = Trials(trials.cell, trials.table.filter(ours)), values[ours]
     else:
+        inputs = (saved.signal, *(saved.fit.inputs if saved.fit else ()))
+        options = options.but(missing=tuple({*options.missing, *(v for own in inputs for v in own.missing)}))
         load = partial(_from_results_file, policy, source=source)
-        trials, values = load(options) if _has_labels(options, source) else labelled_or_not(load, options)
+        is_labelled = labels_count and _has_labels(options, source)
+        trials, values = load(options) if is_labelled else labelled_or_not(load, options)
         if saved.prompting:
             values = np.where(_withheld(saved.form, trials), np.nan, values)
     return trials, values
@@ -131,29 +82,6 @@ def _has_labels(options: Import, source: Source) -> bool:
             name_key(c) in VERDICT_KEYS | GOLD_KEYS and table.first(c) is not None for c in table.columns
         )
     return False
-
-
-def _were_asked(trials: Trials) -> Bools:
-    """All but the rows that `confscreen ask` could not put to the model, which alone have no wording."""
-    unworded, unanswered = (np.array(trials.table[name].is_null()) for name in ("wording", "answer"))
-    return np.asarray(~(unworded & unanswered & trials.has_status(Status.NOT_ATTEMPTED)) | unworded.all())
-
-
-def _for_pooling(trials: Trials, path: str) -> pa.Table:
-    """A question is one item in all files, but an id holds only in its own."""
-    names = trials.table.select(["question", "wording", "cluster"]).to_pydict().values()
-    items = [
-        key if question or wording else cluster and f"{path} {cluster}"
-        for key, question, wording, cluster in zip(question_keys(trials), *names, strict=True)
-    ]
-    return pa.table(
-        {
-            "cluster": pa.array(items, pa.string()),
-            "correct": pa.array(deployed_labels(trials)),
-            PASSAGE: trials.table[PASSAGE],
-            COPIES: trials.table[COPIES],
-        }
-    )
 
 
 def _check_asked_alike(saved: PolicyFile, trials: Trials, source: Source, model: str | None) -> None:
