@@ -102,7 +102,7 @@ def test_the_models_answer_is_never_its_own_gold_answer(save, ask, check):
     save()
     asked = ask(QUESTIONS)
     for unlabelled in (asked, asked.assign(correct=None), asked.drop(columns="policy_id")):
-        assert "which answers are right" in check(unlabelled)
+        assert "has no labels" in check(unlabelled)
     for name in ("gold", "aliases"):
         assert check(asked.assign(**{name: ["Lima"] * 4 + ["Oslo"] * 16})) == (10, 8)
 

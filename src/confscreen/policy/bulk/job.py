@@ -74,7 +74,8 @@ class Job:
         same = {name for name in own if sources.get(name) == name and survey.columns.get(name)}
         same |= {"options"} & set(own)
         self._kept = kept_names([name for name in survey.columns if name not in same], fields=fields)
-        self._layout = Layout(options.style, [*own, *self._kept.values()])
+        columns = sorted([*own, *self._kept.values()], key=lambda name: name == "correct")  # it comes last
+        self._layout = Layout(options.style, columns)
 
     def to_stream(self, write: Callable[[str], None]) -> list[str]:
         """Returns a summary for people, like `to_file`."""
