@@ -42,10 +42,13 @@ def _standing(checked: Checked) -> str:
     return SHIFTED if checked.gap and by_labels is not Standing.BROKEN else by_labels
 
 
-def _fields(checked: Checked) -> dict[str, object]:
+def _fields(checked: Checked) -> object:
     fields = asdict(checked)
-    by_labels = checked.result.standing if checked.labelled else None
-    return {**fields.pop("result"), **fields, "standing": _standing(checked), "by_labels": by_labels}
+    return fields.pop("result") | fields | {
+        "standing": _standing(checked),
+        "by_labels": checked.result.standing if checked.labelled else None,
+        "risk": None if checked.gap else checked.result.risk,
+    }
 
 
 def _lines(policy: Policy, checked: Checked, unlabelled: str | None) -> list[str]:
@@ -69,7 +72,7 @@ def _lines(policy: Policy, checked: Checked, unlabelled: str | None) -> list[str
     if checked.learnt:
         lines.append(f"Left out: {checked.learnt:,} rows that made the policy.")
     if shift and shift.answered_only:
-        lines.append("Every row is a labelled answer, so they were compared with the study's answers alone.")
+        lines.append("The policy answers every row, so they were compared with the study's answers alone.")
     if checked.gap:
         lines.append(AFTER_A_SHIFT[result.standing])
     else:

@@ -21,7 +21,7 @@ from confscreen.core.trials_file import read_trials
 from confscreen.errors import UserError
 from confscreen.grading.graders import GRADERS
 from confscreen.ingest.answer_forms import read_bare
-from confscreen.ingest.results.columns.policy_decisions import GOLD_KEYS, POLICY_ID, VALUE, VERDICT_KEYS
+from confscreen.ingest.results.columns.policy_decisions import GOLD_KEYS, POLICY_ID, VALUE, VERDICT_KEYS, is_own_output
 from confscreen.ingest.results.finding import RecordFinder
 from confscreen.ingest.results.groups import group_labels
 from confscreen.ingest.results.loading import labelled_or_not, load_results, own_trials
@@ -162,6 +162,8 @@ def _from_results_file(policy: Policy, options: Import, source: Source) -> tuple
         table = RecordFinder(source).find(options).table
     if set(table.texts(table.find(POLICY_ID))) - {saved.identity, None}:
         raise UserError(f"{source.name} holds another policy's values. Check it against that policy.")
+    if table and is_own_output(table) and table.first(VALUE) is None:
+        raise UserError(f"No row of {source.name} has a value of the signal. Its column `reason` says why.")
     named = [*options.confidence, *options.uncertainty]
     if not (named or table.find(POLICY_ID)) and (
         found_again := _from_outputs(policy, options, source, table)

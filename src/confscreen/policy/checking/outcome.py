@@ -70,7 +70,7 @@ def check_policy(policy: Policy, files: Sequence[Import], reviewed: Sequence[str
     result = recheck(rows, 1, risk=policy.risk, delta=policy.delta)
     traffic = replace(rows, sureness=np.concatenate(sureness)).part(np.concatenate(asked))
     # People are often given only the answers, and those are surer than the traffic that they came from.
-    is_sample = result.coverage == 1 and not np.isnan(rows.correct).any()
+    is_sample = labelled and result.coverage == 1
     shift = shift_of(policy, traffic, answered_only=is_sample)
     return Checked(result, cell.model, cell.condition, learnt, labelled, shift)
 
