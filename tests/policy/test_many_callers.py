@@ -128,7 +128,10 @@ class Batches:
 
 @pytest.fixture
 def local(monkeypatch):
-    engine, card = Batches(), ModelCard(STORED.prompting.weights, "{% for m in messages %}{{ m.content }}{% endfor %}")
+    engine, card = (
+        Batches(),
+        ModelCard(STORED.prompting.weights, "{% for m in messages %}{{ m.content }}{% endfor %}"),
+    )
     backend = SimpleNamespace(card=lambda *_, **__: card, start=lambda *_: engine)
     monkeypatch.setattr("confscreen.policy.asking.backend_for", lambda _: backend)
     own = {"model": Model(hub="a/b"), "prompt": STORED.prompting.probe.system + "{question}"}

@@ -44,11 +44,15 @@ def _standing(checked: Checked) -> str:
 
 def _fields(checked: Checked) -> object:
     fields = asdict(checked)
-    return fields.pop("result") | fields | {
-        "standing": _standing(checked),
-        "by_labels": checked.result.standing if checked.labelled else None,
-        "risk": None if checked.gap else checked.result.risk,
-    }
+    return (
+        fields.pop("result")
+        | fields
+        | {
+            "standing": _standing(checked),
+            "by_labels": checked.result.standing if checked.labelled else None,
+            "risk": None if checked.gap else checked.result.risk,
+        }
+    )
 
 
 def _lines(policy: Policy, checked: Checked, unlabelled: str | None) -> list[str]:

@@ -17,7 +17,6 @@ from confscreen.certify.promise import promise_sentence
 from confscreen.core.items import Item
 from confscreen.core.placeholders import placeholder_key
 from confscreen.core.replies import ItemReplies
-from confscreen.core.units import PERCENT, units_named
 from confscreen.errors import UserError
 from confscreen.inference.engines import ItemRefusedError
 from confscreen.ingest.answer_forms import read_bare
@@ -25,7 +24,8 @@ from confscreen.ingest.replies.to_trials import Measurement
 from confscreen.policy.answerers import Answerer, Pending, start_answerer
 from confscreen.policy.asking import Access, Asking
 from confscreen.policy.decision import Decision, of_document, withheld
-from confscreen.policy.file_format import Offer, PolicyFile, Prompting, SavedSignal, read_policy
+from confscreen.policy.file_format import Offer, PolicyFile, Prompting, read_policy
+from confscreen.policy.given_values import combine_given, given_value, takes_class, value_and_answer
 from confscreen.policy.many_items import Feeder, Tag
 from confscreen.policy.new_items import Question, as_table, items_to_ask
 from confscreen.policy.own_calls import (
@@ -34,11 +34,8 @@ from confscreen.policy.own_calls import (
     request_keywords,
     response_json,
 )
-from confscreen.policy.records import WorkedOut, worked_out
 from confscreen.policy.served_model import ServedModel
 from confscreen.reading.result import WITHHELD
-from confscreen.signals.combined import TOKEN_FEATURES
-from confscreen.tables.correctness_and_confidence import read_confidence
 from confscreen.tables.table import as_text, listed
 
 LOCAL_LOT = 256  # items of a stream that a local model gets together
@@ -186,62 +183,21 @@ class Policy:
         A policy with classes abstains from an `answer` that is none of them. The mapping may hold that too.
         A policy that was made from replies, tokens or options' probabilities takes a record like its file's.
         """
-        saved, fit = self.saved, self.saved.fit
-        if record := worked_out(saved, value, _on_column_scale, needs_answer=self.takes_class and not answer):
-            value, answer = record, record.answer if answer is None else answer
-        elif isinstance(value, Mapping):
-            keys = [key for key in (saved.answer_column, "answer") if key and key in value]
-            if self.takes_class and not keys and answer is None:
-                raise UserError(
-                    f"`{saved.answer_column or 'answer'}` is needed too. Give the predicted class."
-                )
-            answer = value[keys[0]] if keys and answer is None else answer
-        elif fit and value is not None and not fitted:
-            names = [signal.file_column or signal.name for signal in fit.inputs]
-            names += [saved.answer_column or "answer"] if self.takes_class else []
-            remedy = f"Give a dict with {listed(names)}" if fit.inputs else "Put the question to `ask`"
-            if not (len(fit.inputs) == 1 and answer is not None):
-                raise UserError(
-                    f"This policy decides on {saved.signal.name}, which is fitted, and not on a bare "
-                    f"confidence. {remedy}; or, if the number is that fitted value, add fitted=True."
-                )
-            value = {fit.inputs[0].name: value}
+        value, answer = value_and_answer(self.saved, value, answer, fitted=fitted)
         text = as_text(answer)
-        seen = read_bare(text, saved.form) if text else None
+        seen = read_bare(text, self.saved.form) if text else None
         if seen and seen.status in WITHHELD:
             return withheld(text, str(seen.note))
         named = seen.answer if seen else None
-        return replace(self._decision(self._given_value(value, named)), answer=named)
+        return replace(self._decision(given_value(self.saved, value, named)), answer=named)
 
     @property
     def takes_class(self) -> bool:
         """Whether the predicted class is an input of its signal."""
-        fit = self.saved.fit
-        return bool(fit and fit.combination and fit.combination.classes is not None)
-
-    def _given_value(self, value: Any, predicted: str | None) -> float:
-        fit, own = self.saved.fit, self.saved.signal
-        if isinstance(value, WorkedOut):
-            return float((self.combine(value.inputs, [predicted]) if fit else value.inputs[own.column])[0])
-        if not isinstance(value, Mapping):
-            return _on_column_scale(own, value)
-        if fit and not fit.inputs:
-            raise UserError(
-                f"This policy decides on one value, that of {own.name}. Put the question to `ask`."
-            )
-        inputs = {}
-        for signal in fit.inputs if fit else [own]:
-            name = next((n for n in (signal.file_column, signal.name) if n and n in value), None)
-            if name is None:
-                raise UserError(f"`{signal.file_column or signal.name}` is needed. Give it, or None for it.")
-            inputs[signal.column] = np.array([_on_column_scale(signal, value[name])])
-        return float((self.combine(inputs, [predicted]) if fit else inputs[own.column])[0])
+        return takes_class(self.saved)
 
     def combine(self, inputs: Mapping[str, np.ndarray], classes: Sequence[str | None] = ()) -> np.ndarray:
-        """`combined` from an imported file's signals, by column. NaN where too much is missing."""
-        assert self.saved.fit and self.saved.fit.combination
-        absent = np.isnan([own for name, own in inputs.items() if name not in TOKEN_FEATURES]).all(axis=0)
-        return np.where(absent, nan, self.saved.fit.combination.probabilities(inputs, None, classes))
+        return combine_given(self.saved, inputs, classes)
 
     def answers(self, values: np.ndarray) -> np.ndarray:
         """Which values, on the scale of the signal's column, reach the threshold."""
@@ -331,21 +287,3 @@ class Policy:
             value if saved.fit else saved.calibration.probability(value) if saved.calibration else None
         )
         return Decision(None, not answered, p_correct, float(saved.signal.units.as_stated(values)[0]), reason)
-
-
-def _on_column_scale(signal: SavedSignal, value: Any) -> float:
-    """Read as a file's cell is, so that a value off the scale is refused."""
-    units = units_named(signal.file_scale) or signal.units
-    try:
-        confidence = read_confidence([value], units.name, missing=signal.missing)
-    except UserError:
-        raise UserError(
-            f"{value!r:.60} is no value of {signal.name} ({units.description}). Give one on it."
-        ) from None
-    read = float(confidence.values[0])
-    if units == PERCENT and 0 < read < 0.01 and "%" not in str(value):
-        raise UserError(
-            f"{signal.name} is a percent, and {value!r:.60} looks like a probability. "
-            f"Give {1e4 * read:g}, or '{100 * read:g}%' if it really is so low."
-        )
-    return float(confidence.stated[0]) if signal.file_scale else read

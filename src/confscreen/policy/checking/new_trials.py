@@ -21,7 +21,13 @@ from confscreen.core.trials_file import read_trials
 from confscreen.errors import UserError
 from confscreen.grading.graders import GRADERS
 from confscreen.ingest.answer_forms import read_bare
-from confscreen.ingest.results.columns.policy_decisions import GOLD_KEYS, POLICY_ID, VALUE, VERDICT_KEYS, is_own_output
+from confscreen.ingest.results.columns.policy_decisions import (
+    GOLD_KEYS,
+    POLICY_ID,
+    VALUE,
+    VERDICT_KEYS,
+    is_own_output,
+)
 from confscreen.ingest.results.finding import RecordFinder
 from confscreen.ingest.results.groups import group_labels
 from confscreen.ingest.results.loading import labelled_or_not, load_results, own_trials
