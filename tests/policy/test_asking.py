@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import openai
 import pyarrow.parquet as pq
 import pytest
 from support.servers import completion, serving
@@ -98,6 +99,17 @@ def test_new_rows_may_have_the_columns_that_the_study_named_or_the_usual_ones(pa
         items_to_ask(policy.prompting, policy.saved.form, as_table([r])) for r in (named, usual)
     )
     assert (item.id, item.options, item.wording) == ("k", ("Lima", "Quito"), same.wording)
+
+
+def test_an_applications_own_call_gets_the_same_combined_value(study, path):
+    policy, columns = Policy.load(path), {"context": "Text 7.", "tone": "dry"}
+    with openai.OpenAI(base_url=policy.prompting.model.url, api_key="none") as client:
+        response = client.chat.completions.create(**policy.request("Question 7?", **columns))
+    decision = policy.decide_response(response, question="Question 7?", **columns)
+    assert decision == policy.ask("Question 7?", **columns) and decision.value is not None
+    assert model.requests[-1].body == model.requests[-2].body
+    assert policy.prompting.model.served_as == ("mock",)
+    assert policy.saved.spread.n == policy.saved.held_out_items < 400
 
 
 @pytest.mark.parametrize(("columns", "words"), [({"tone": "dry"}, "passage"), ({"passage": "Text."}, "tone")])

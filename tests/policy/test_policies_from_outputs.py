@@ -69,6 +69,8 @@ def test_deciding_on_records_agrees_with_the_file_and_with_check(tmp_path, capsy
     alone = {"completions": record.get("response", {}).get("body"), "probabilities": record.get("probs")}
     if kind in alone:
         assert policy.decide(alone[kind]) == policy.decide(record)
+    if kind == "completions":
+        assert policy.decide_response(json.dumps(alone[kind]), question="Where?") == policy.decide(record)
     if policy.saved.fit:
         with pytest.raises(UserError, match="Give a dict with each"):
             policy.decide({"verbal": 0.9, "logprob": -0.1})

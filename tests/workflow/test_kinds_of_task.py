@@ -1,16 +1,20 @@
 """Classes, fields, unanswerable items and chats, each from a config to a policy's decision."""
 
+import asyncio
 import json
 import re
 
 import jsonschema
 import numpy as np
+import openai
 import pandas as pd
 import pytest
 from support.servers import completion, refusing, serving
 from support.studies import Study
 
 from confscreen import Policy
+from confscreen.serve.front import Front
+from confscreen.serve.messages import Asked, ToDecide
 
 pytestmark = pytest.mark.slow
 N = 400
@@ -219,6 +223,41 @@ def test_new_items_are_asked_and_checked(study, kind, command, tmp_path):
     assert checked["wrong"] == log.correct[~log.abstain].eq(False).sum()
 
 
+@pytest.mark.parametrize("kind", MODELS)
+def test_own_calls_and_serve_decide_as_ask_does_and_the_log_is_checked(study, kind, command, tmp_path):
+    policy, log = Policy.load(policy_file(study, kind)), tmp_path / "log.jsonl"
+    client, front = openai.OpenAI(base_url=policy.prompting.model.url, api_key="none"), Front(policy, log)
+    parts = []
+    for n in range(N, N + 30):
+        row = ROWS[kind](n)
+        asked = {"question": next(iter(row.values()))} | {key: row[key] for key in row.keys() & {"context"}}
+        decision, response = policy.ask(**asked), client.chat.completions.create(**policy.request(**asked))
+        assert policy.decide_response(response, **asked) == decision
+        decided = front.decide(ToDecide(response=response.to_dict(warnings=False), **asked))
+        for answer in (decided, asyncio.run(front.ask(Asked(**asked)))):
+            assert (answer.answer, answer.abstain, answer.value) == (
+                decision.answer,
+                decision.abstain,
+                decision.value,
+            )
+            assert [own.value for own in answer.fields.values()] == [
+                o.value for o in decision.fields.values()
+            ]
+            parts += decision.fields.values() or [decision]
+    checked = json.loads(command("check", policy_file(study, kind), log, "--format=json").stdout)
+    assert (checked["n"], checked["unlabelled"]) == (len(parts), sum(not own.abstain for own in parts))
+    assert pd.read_json(log, lines=True).id.is_unique and checked["standing"] == "too few"
+
+
+def test_a_new_document_with_no_gold_object_is_not_graded(study, command, tmp_path):
+    rows = [ROWS["fields"](N + 1), {"body": f"Invoice No. {N + 2}"}]
+    (tmp_path / "new.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    command(
+        "ask", policy_file(study, "fields"), "--items", tmp_path / "new.jsonl", "--out", tmp_path / "o.csv"
+    )
+    assert pd.read_csv(tmp_path / "o.csv").correct.isna().tolist() == [False] * 3 + [True] * 3
+
+
 def test_a_server_that_cannot_be_held_is_asked_freely(tmp_path):
     def free(request):
         return 200, completion(f"{CLASSES[number_in(request) % 4]}.")
@@ -226,5 +265,6 @@ def test_a_server_that_cannot_be_held_is_asked_freely(tmp_path):
     with serving(refusing("response_format", "response_format is not supported", free)) as url:
         rows = [ROWS["classes"](n) for n in range(8)]
         study = Study(tmp_path, rows, {"url": url, "model": "m"}, conditions=["classify"])
-        study.run("--until", "fit_signals")
+        study.run("--until", "write_policies")
     assert trials(study, "classify").correct.all()
+    assert "response_format" not in Policy.load(tmp_path / "results/policies/m.json").request("Ticket No. 9")

@@ -64,6 +64,9 @@ class ServerAnswerer:
 
     def _replies_to(self, item: Item, generate: Generate) -> ItemReplies:
         talk = self._asking.conversation
+        if not (talk.probe.rating or talk.probe.samples):  # a third of a call's CPU time goes to the turns
+            [(request, reply)] = generate([talk.first(item)])
+            return ItemReplies(item.id, talk.readable(request, reply))
         made = Replies(talk.card.weights)
         list(self._asking.fill([item], made, generate))
         replies = item_replies(talk, item, made)
