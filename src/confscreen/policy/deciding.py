@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Generator, Hashable, Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import cached_property, partial
 from math import isnan, nan
@@ -169,8 +170,9 @@ class Policy:
         lot, room = (1, model.concurrency) if model.url else (together, together)
         submit = partial(self._submit, in_bulk=True)
         feeder = Feeder[Tag](submit, asked_as, lot=lot, room=room, remembered=together)
-        for tag, item, outcome in feeder.run(entries):
-            yield tag, outcome if isinstance(outcome, ItemRefusedError) else self._read(item, outcome)
+        with closing(feeder.run(entries)) as outcomes:
+            for tag, item, outcome in outcomes:
+                yield tag, outcome if isinstance(outcome, ItemRefusedError) else self._read(item, outcome)
 
     def unasked(self, reason: str) -> Decision:
         return self._whole([withheld(None, reason)] * max(1, len(self.saved.form.fields)), reason)

@@ -1,6 +1,6 @@
 """Any number of items through a model, with a bounded number under way."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterable, Sequence
 from functools import partial
 from itertools import islice
 from queue import SimpleQueue
@@ -39,7 +39,7 @@ class Feeder(Generic[Tag]):
 
     def run(
         self, entries: Iterable[tuple[Tag, Item]]
-    ) -> Iterator[tuple[Tag, Item, ItemReplies | ItemRefusedError]]:
+    ) -> Generator[tuple[Tag, Item, ItemReplies | ItemRefusedError], None, None]:
         """As they finish. If the model fails, those that were under way still come, and then the error."""
         waiting, failure = iter(entries), None
         lot = list(islice(waiting, self._lot))

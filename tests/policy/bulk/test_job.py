@@ -231,6 +231,21 @@ def test_a_server_that_refuses_everything_marks_no_row_as_bad(ask, model):
     assert "64 could not be asked" in ask(None, "--keep-going", out="long.csv")
 
 
+def test_many_quick_refusals_beside_slow_replies_do_not_stop_it(ask, model):
+    released = threading.Event()
+
+    def slow_at_first(request):
+        if len(model.asked) == job.MOST_REFUSED:
+            threading.Timer(0.3, released.set).start()
+        if request.body["messages"][-1]["content"] == "Capital 0?":
+            released.wait(30)
+        return model(request)
+
+    rows = [*numbered(1), *numbered(job.MOST_REFUSED + 5, kind="A long"), *numbered(50, 1)]
+    with serving(slow_at_first) as url:
+        assert "37 could not be asked" in ask(rows, "--concurrency=2", "--url", url)
+
+
 def test_after_an_alarm_no_output_quotes_the_promise(ask):
     printed = ask(numbered(150))
     assert "Promise: at most 10%" in printed and "proves nothing" in printed and (read().risk == 0.1).all()

@@ -42,7 +42,8 @@ class InOrder:
             return
         (self.refused if finished.refused else self._early)[finished.place] = finished.rows
         if not finished.rows[0].get(ERROR):
-            self._early, self.refused = self._early | self.refused if self.refused else self._early, {}
+            self._early |= self.refused
+            self.refused.clear()
         while self._next in self._early:
             self._put(self._early.pop(self._next))
             self._next += 1

@@ -20,6 +20,7 @@ from confscreen.policy.bulk.in_order import InOrder
 from confscreen.policy.bulk.journal import Finished, Journal, Work
 from confscreen.policy.bulk.questions import Question, Questions
 from confscreen.policy.deciding import Policy
+from confscreen.policy.decision import Decision
 from confscreen.policy.traffic.decision_rows import (
     Layout,
     Style,
@@ -32,6 +33,7 @@ from confscreen.policy.traffic.watching import NO_PROOF, NOT_WATCHED, Watch
 from confscreen.tables.streaming import RowStream
 from confscreen.tables.table import as_text
 
+Keep = Callable[[Finished], None]
 MOST_REFUSED = 32  # rows in a row, before the fault is taken for the server's
 TICK = 0.5  # seconds
 SORTED = "A sorted file can look so too: `confscreen check` tests all its rows together."
@@ -109,59 +111,65 @@ class Job:
             journal.close_with(summary := self._summary(order))
         return summary
 
-    def _ask(self, order: InOrder, keep: Callable[[Finished], None]) -> None:
-        survey, stop = self._questions.survey, False
+    def _ask(self, order: InOrder, keep: Keep) -> None:
+        survey, questions = self._questions.survey, enumerate(self._questions)
         if survey.faults:
             self._line.say(
                 f"{survey.faults:,} of {survey.rows:,} rows cannot be asked. Each gets its reason."
             )
 
         def unfinished() -> Iterator[tuple[tuple[int, Question], Item]]:
-            for place, question in enumerate(self._questions):
-                if stop:
-                    return
+            while not self._doubts_the_model(order) and (entry := next(questions, None)):
+                place, question = entry
                 if place not in order and question.item:
-                    yield (place, question), question.item
+                    yield entry, question.item
                 elif place not in order:
                     keep(Finished(place, self._unasked(question, str(question.fault))))
 
-        show, alarmed = self._progress(order), False
-        with closing(self._policy.decisions(unfinished())) as outcomes:
-            try:
-                for (place, question), outcome in outcomes:
-                    if isinstance(outcome, ItemRefusedError):
-                        keep(Finished(place, self._unasked(question, outcome.reason), refused=True))
-                        stop |= len(order.refused) >= MOST_REFUSED and not self._options.keep_going
-                    else:
-                        assert question.item
-                        rows = rows_of(question.item, outcome, self._policy_id, self._grading)
-                        keep(Finished(place, self._with_input(rows, question)))
-                    if not alarmed and (alarmed := bool(self._watch.alarm)):
-                        self._line.say(f"Alarm. {self._watch.alarm} The job goes on.")
-                    show()
-            finally:
-                self._line.clear()
-        self._settle_refusals(order, keep, stopped=stop and len(order) < survey.rows)
+        show = self._progress(order)
+        try:
+            # Refusals come sooner than replies, so one that was still under way may end the doubt.
+            while len(order) < survey.rows and not self._doubts_the_model(order):
+                with closing(self._policy.decisions(unfinished())) as outcomes:
+                    for (place, question), outcome in outcomes:
+                        keep(self._finished(place, question, outcome))
+                        show()
+        finally:
+            self._line.clear()
+        self._settle_refusals(order, keep)
 
-    def _settle_refusals(self, order: InOrder, keep: Callable[[Finished], None], *, stopped: bool) -> None:
-        """The last ones. If the fault may be the server's, a later run asks them again."""
-        refused, survey = dict(order.refused), self._questions.survey
-        took_none = len(refused) == survey.rows - survey.faults and not self._options.keep_going
-        for place, rows in refused.items():
-            keep(Finished(place, [] if stopped or took_none else rows))
-        if stopped or took_none:
-            example = f", as {rows[0]['id']}: {rows[0]['reason']}" if refused else ""
+    def _finished(self, place: int, question: Question, outcome: Decision | ItemRefusedError) -> Finished:
+        if isinstance(outcome, ItemRefusedError):
+            return Finished(place, self._unasked(question, outcome.reason), refused=True)
+        assert question.item
+        rows = rows_of(question.item, outcome, self._policy_id, self._grading)
+        return Finished(place, self._with_input(rows, question))
+
+    def _doubts_the_model(self, order: InOrder) -> bool:
+        survey = self._questions.survey
+        most = min(MOST_REFUSED, survey.rows - survey.faults)
+        return len(order.refused) >= most and not self._options.keep_going
+
+    def _settle_refusals(self, order: InOrder, keep: Keep) -> None:
+        """The last ones. If the fault may be the model's, a later run asks them again."""
+        in_doubt = self._doubts_the_model(order)
+        for place, rows in list(order.refused.items()):
+            keep(Finished(place, [] if in_doubt else rows))
+        if in_doubt:
             raise UserError(
-                f"The model refused one row after another{example}. "
+                f"The model refused one row after another, as {rows[0]['id']}: {rows[0]['reason']}. "
                 "If the rows are at fault, give --keep-going."
             )
 
     def _progress(self, order: InOrder) -> Callable[[], None]:
         total, before = self._questions.survey.rows, len(order)
         started = due = time.monotonic()
+        alarm = None
 
         def show() -> None:
-            nonlocal due
+            nonlocal due, alarm
+            if not alarm and (alarm := self._watch.alarm):
+                self._line.say(f"Alarm. {alarm} The job goes on.")
             if (now := time.monotonic()) >= due:
                 due, done = now + TICK, len(order)
                 left = (

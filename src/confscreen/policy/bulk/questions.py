@@ -84,6 +84,8 @@ class Questions:
         while lot := list(islice(rows, LOT if left >= 2 * LOT else left)):
             left -= len(lot)
             yield from self._read(lot)
+        if left:
+            raise UserError(f"{self._stream.name} was changed while it was being read. Run again.")
 
     def _read(self, lot: list[StreamedRow]) -> Iterator[Question]:
         faults = {row.number: f"The row cannot be read: {row.fault}." for row in lot if row.fault}
