@@ -40,8 +40,9 @@ class Feeder(Generic[Tag]):
     def run(
         self, entries: Iterable[tuple[Tag, Item]]
     ) -> Generator[tuple[Tag, Item, ItemReplies | ItemRefusedError], None, None]:
-        """As they finish. If the model fails, those that were under way still come, and then the error."""
-        waiting, failure = iter(entries), None
+        """As they finish. After a failure or Ctrl-C, those under way still come, and then the error."""
+        waiting = iter(entries)
+        failure: BaseException | None = None
         lot = list(islice(waiting, self._lot))
         try:
             while self._running or (lot and not failure):
@@ -49,17 +50,29 @@ class Feeder(Generic[Tag]):
                     self._start(lot)
                     lot = list(islice(waiting, self._lot))
                     continue
-                tag, item, future = self._running.pop(self._finished.get())
+                try:
+                    tag, item, future = self._running.pop(self._finished.get())
+                except KeyboardInterrupt as interrupt:
+                    if isinstance(failure, KeyboardInterrupt):
+                        raise
+                    failure = interrupt
+                    self._cancel()  # a server's requests cannot be, and their replies are paid for
+                    continue
+                if future.cancelled():
+                    continue
                 error = future.exception()
                 if error is None or isinstance(error, ItemRefusedError):
                     yield tag, item, error or future.result()
                 else:
                     failure = failure or error
         finally:
-            for _, _, future in self._running.values():
-                future.cancel()
+            self._cancel()
         if failure:
             raise failure
+
+    def _cancel(self) -> None:
+        for _, _, future in self._running.values():
+            future.cancel()
 
     def _has_room(self, more: int) -> bool:
         if not self._running:

@@ -1,8 +1,10 @@
 """`confscreen ask --items` as a job: bad rows, kept columns, kills, and files that are not its own."""
 
 import json
+import signal
 import subprocess
 import threading
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -167,6 +169,19 @@ def test_a_kill_repeats_only_the_requests_in_flight(ask, model):
     ask()
     assert Path("out.csv").read_bytes() == Path("whole.csv").read_bytes()
     assert 300 < len(model.asked) <= 300 + IN_FLIGHT
+
+
+def test_ctrl_c_keeps_the_replies_under_way(ask, model):
+    def interrupt():
+        model.after = None
+        time.sleep(0.2)  # until the job waits for this reply
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        time.sleep(0.2)
+
+    model.after, model.then = 10, interrupt
+    ask(numbered(30), "--concurrency=1", status=130)
+    ask()
+    assert len(model.asked) == len(read()) == 30
 
 
 @pytest.mark.parametrize("torn", ["out.csv", ".out.csv.confscreen-job", None])
