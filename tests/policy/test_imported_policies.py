@@ -111,7 +111,7 @@ def test_check_finds_the_policys_rows_and_units(tmp_path, capsys):
     assert check(path, renamed) == check(path, renamed, "--confidence=certainty") == 0
     assert check(path, pd.concat([other, other.assign(model="third")])) == 2
     assert check(path, new[["correct"]].assign(logprob=-new.doubt)) == 2
-    assert check(path, new.assign(correct=None)) == 2
+    assert check(path, new.assign(correct=None)) == 3
     assert "Traceback" not in capsys.readouterr().err
 
 

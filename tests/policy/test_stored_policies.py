@@ -30,9 +30,10 @@ def test_format_1_decides_as_it_did():
 @pytest.mark.parametrize("name", ["policy-1.json", "policy-1-combined.json"])
 def test_format_1_still_asks(name):
     with Policy.load(STORED / name, threads=1) as policy:
-        easy, hard = policy.ask_all(
-            ["What is the capital of Peru?", "What is the name of Don Quixote's horse?"]
+        easy, too_long, hard = policy.ask_all(
+            ["What is the capital of Peru?", "word " * 9_000, "What is the name of Don Quixote's horse?"]
         )
+    assert too_long.abstain and "the model takes 8,192" in too_long.reason
     assert ("Lima" in easy.answer, easy.abstain, hard.abstain) == (True, False, True)
     assert easy.p_correct > 0.7
 

@@ -12,7 +12,7 @@ from confscreen.analysis.as_deployed import deployed_values
 from confscreen.config.probes import Probe
 from confscreen.core.cells import Cell
 from confscreen.core.items import Item
-from confscreen.core.replies import Content, ItemReplies
+from confscreen.core.replies import Content, Decoding, ItemReplies
 from confscreen.errors import UserError
 from confscreen.inference.server.responses import read_completion
 from confscreen.ingest.replies.to_trials import Asked, read_cell
@@ -140,7 +140,7 @@ def test_stored_completions_give_what_a_study_of_them_gives(tmp_path):
     bodies = [stored_completion(TOKENS, -RNG.random(len(TOKENS))) for _ in range(5)]
     bodies += [stored_completion(TOKENS[:3], VALUES[:3], "length"), stored_completion(TOKENS, [-9999] * 9)]
     items = [Item(str(n), f"Where is tower {n}?", ("New York",)) for n in range(len(bodies))]
-    replies = [ItemReplies("", read_completion(body, (), True, {})) for body in bodies]
+    replies = [ItemReplies("", read_completion(body, Decoding(0), {})) for body in bodies]
     asked = Asked(Probe(), (Content.STATEMENT, Content.LOGPROBS), "auto")
     study = read_cell(Cell("m", "c", ()), asked, items, replies)
     rows = (
