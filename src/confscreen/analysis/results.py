@@ -58,6 +58,10 @@ class SignalResult:
         return self.all_trials.judging(self.signal)
 
     @property
+    def certifying_rows(self) -> Rows:
+        return self.rows if self.choosing is None else self.rows.part(~self.choosing)
+
+    @property
     def cell(self) -> Cell:
         return self.trials.cell
 

@@ -15,7 +15,7 @@ from confscreen.core.json_and_csv import Row
 from confscreen.errors import UserError
 from confscreen.ingest.results.columns.policy_decisions import VALUE, holds_decisions
 from confscreen.ingest.review_sheets import read_sheets
-from confscreen.policy.checking import trials_and_values
+from confscreen.policy.checking.new_trials import trials_and_values
 from confscreen.policy.deciding import Policy
 from confscreen.tables.correctness_and_confidence import read_correctness
 from confscreen.tables.formats import read_table

@@ -15,6 +15,7 @@ from confscreen.cli.options import (
     add_review_options,
     add_route_options,
     add_screen_options,
+    add_serve_options,
     without_reading_options,
 )
 from confscreen.core.garbage_collection import collect_rarely
@@ -97,5 +98,6 @@ def _parser() -> argparse.ArgumentParser:
     )
     add_review_options(commands.add_parser("review", help="pick the rows that people should label"))
     add_ask_options(commands.add_parser("ask", help="answer new questions by a policy"))
-    add_check_options(commands.add_parser("check", help="test a policy's promise on newly labelled trials"))
+    add_check_options(commands.add_parser("check", help="test a policy's promise on new rows"))
+    add_serve_options(commands.add_parser("serve", help="answer by a policy over HTTP"))
     return parser

@@ -126,10 +126,33 @@ def add_ask_options(ask: argparse.ArgumentParser) -> None:
     _add_policy(ask)
     ask.add_argument("question", nargs="?", help="one question, in quotes")
     ask.add_argument("--items", metavar="FILE", help="a table of questions; - is standard input")
-    ask.add_argument("--format", choices=["text", "json", "csv"], type=str.lower, default="text")
-    add = ask.add_argument_group("running the model").add_argument
+    ask.add_argument("--format", choices=["text", "json", "csv"], type=str.lower, help="default: text")
+    add = ask.add_argument_group("a table of questions").add_argument
+    add(
+        "--out", metavar="FILE", type=Path, help="a .csv or .jsonl file to write; a stopped job goes on in it"
+    )
+    add("--cluster", metavar="COL", help="a column shared by rows that are not independent, such as a user's")
+    add("--concurrency", metavar="N", type=int, help="requests in flight to a server (default: the study's)")
+    add("--keep-going", action="store_true", help="go on even where one row after another cannot be asked")
+    _add_access(ask)
+
+
+def add_serve_options(serve: argparse.ArgumentParser) -> None:
+    _add_policy(serve)
+    add = serve.add_argument
+    add("--host", default="127.0.0.1", help="default: 127.0.0.1, which only this machine can reach")
+    add("--port", metavar="N", type=int, default=8000, help="default: 8000; 0 takes any that is free")
+    add("--log", metavar="FILE", type=Path, help="a .csv or .jsonl file to append each decision to")
+    add("--max-bytes", metavar="N", type=int, default=2**20, help="the largest request (default: 1 MiB)")
+    add("--decide-only", action="store_true", help="load no model, and refuse /ask")
+    _add_access(serve)
+
+
+def _add_access(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("running the model").add_argument
     add("--weights", metavar="PATH", help="where the study's weights are on this machine")
     add("--url", help="where the study's server is now")
+    add("--served-as", metavar="NAME", help="the name that the server now reports for the same weights")
     add("--api-key-env", metavar="NAME", help="the variable that holds the server's key")
     add("--grading", metavar="NAME", help="the study's grader, if it is your own code")
     add("--threads", metavar="N", type=int, help="default: all cores")
@@ -137,10 +160,10 @@ def add_ask_options(ask: argparse.ArgumentParser) -> None:
 
 def add_check_options(check: argparse.ArgumentParser) -> None:
     _add_policy(check)
-    check.add_argument("files", metavar="FILE", nargs="+", help="newly labelled trials; - is standard input")
+    check.add_argument("files", metavar="FILE", nargs="+", help="new rows; - is standard input")
     check.add_argument("--format", choices=["text", "json"], type=str.lower, default="text")
     _add_reviewed(check)
-    check.epilog = "Exit status: 0 holds, 1 broken, 2 bad input, 3 too few items to say."
+    check.epilog = "Exit status: 0 holds, 1 broken, 2 bad input, 3 too few labels to say, 4 shifted traffic."
     add_reading_options(check)
 
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, FiniteFloat, ValidationError, field_validator, model_validator
 
 from confscreen.certify.promise import Basis
+from confscreen.certify.shift import Spread
 from confscreen.config.items_and_imports import Roles
 from confscreen.config.models import Model
 from confscreen.config.probes import Probe
@@ -25,7 +26,8 @@ from confscreen.stats.fitted_curves import Combination, Curve, Term
 POLICY_FORMAT = 2
 MAX_POLICY_BYTES = 64 * 2**20
 EDITED = "The policy's file was edited, so it promises nothing. Copy it from its study again."
-UNSEEN_IN_PROMPT = {"thinking", "thinking_budget", "request"}  # a model's settings that change its replies
+# A model's settings that change its replies.
+UNSEEN_IN_PROMPT = {"thinking", "thinking_budget", "request", "trace_marks"}
 
 log = logging.getLogger(__name__)
 
@@ -100,6 +102,8 @@ class Prompting(Section):
     labels: Labels = Labels()
     grading: str
     judged: bool = False  # a model graded some of the answers
+    fingerprints: tuple[str, ...] = ()  # that a server gave with the study's replies
+    refused_fields: tuple[str, ...] = ()  # of a request, which the study then did without
 
 
 class PolicyFile(Section):
@@ -123,6 +127,7 @@ class PolicyFile(Section):
     outputs: Roles | None = None  # where an imported file held what its signals are worked out from
     form: AnswerForm = AnswerForm()
     answer_column: str | None = None  # in the file that it was imported from
+    spread: Spread | None = None  # of the signal, in the rows that certified it
 
     @model_validator(mode="after")
     def _has_whole_curves(self) -> Self:
@@ -134,6 +139,15 @@ class PolicyFile(Section):
             if not 0 < len(term.knots) == len(term.log_odds) or list(term.knots) != sorted(term.knots):
                 raise ValueError("a curve needs rising `knots`, with one of `log_odds` for each")
         return self
+
+    @field_validator("spread")
+    @classmethod
+    def _is_a_distribution(cls, spread: Spread | None) -> Spread | None:
+        if spread and not (
+            0 < len(spread.cuts) == len(spread.below) and spread.n > 0 and spread.rows_per_cluster > 0
+        ):
+            raise ValueError("it needs one of `below` for each of its `cuts`, and some rows")
+        return spread
 
     @property
     def identity(self) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from math import fsum
+from statistics import fmean
 
 from confscreen.core.cells import Signal
 from confscreen.core.units import PROBABILITY
@@ -20,7 +21,11 @@ TOKEN_FEATURES: dict[str, Callable[[TokenMeasures], float | None]] = {
     "token_largest_entropy": lambda tokens: summary(max, tokens.entropies),
     "token_first_margin": lambda tokens: summary(first, tokens.margins),
     "token_least_margin": lambda tokens: summary(min, tokens.margins),
+    "trace_mean_logprob": lambda tokens: summary(fmean, tokens.trace_logprobs),
+    "trace_summed_logprob": lambda tokens: summary(fsum, tokens.trace_logprobs),
+    "trace_mean_entropy": lambda tokens: summary(fmean, tokens.trace_entropies),
 }
+MARGIN_FEATURES = ("token_first_margin", "token_least_margin")  # these need each token's alternatives
 
 
 def combined_signal(parts: Sequence[Signal], items: int, *, with_states: bool, with_class: bool) -> Signal:

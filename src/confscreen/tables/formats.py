@@ -33,7 +33,7 @@ def parse_table(
     source: Source, expected: Iterable[str] = (), *, sheet: str | None = None, records: str | None = None
 ) -> Table:
     """`records` is the path to the records in a JSON file."""
-    keys = set(map(name_key, (*COMMON_NAMES, *expected)))
+    keys = expected_keys(expected)
     if source.data.startswith(b"PAR1"):
         table = _read_parquet(source)
     elif source.data.startswith(ZIP_START):
@@ -48,6 +48,10 @@ def parse_table(
         )
     check_rows(source.name, len(table))
     return table
+
+
+def expected_keys(expected: Iterable[str]) -> set[str]:
+    return set(map(name_key, (*COMMON_NAMES, *expected)))
 
 
 def _read_parquet(source: Source) -> Table:

@@ -50,10 +50,10 @@ class ChatTemplate:
     def render(self, messages: list[Message]) -> str:
         prompt = self._render(messages, self.thinking)
         marks = left_open(prompt) if self.thinking is False else None
-        return prompt + marks.wrap_up if marks else prompt
+        return prompt + marks.wrap_up if marks and not marks.prose else prompt
 
     def thinks(self, messages: list[Message]) -> bool:
-        """Whether the prompt sets the model thinking. One may think without being asked to."""
+        """Whether the prompt tells the model to think. Its replies show whether it does so untold."""
         prompt = self.render(messages)
         if left_open(prompt) or _closes_trace(prompt):
             return not _closes_trace(prompt)
@@ -72,7 +72,10 @@ class ChatTemplate:
         try:
             return self._template.render(messages=messages, **thinking_switches(thinking))
         except TemplateError as error:
-            raise _unusable(error) from error
+            if all(turn["content"] for turn in messages):
+                raise _unusable(error) from error
+        # Mistral's refuses an empty turn, such as an answer that was all trace.
+        return self._render([turn | {"content": turn["content"] or "-"} for turn in messages], thinking)
 
     def _keeps_system(self) -> bool:
         """Some templates reject a system turn, and some drop it silently."""

@@ -3,7 +3,12 @@
 from confscreen.config.items_and_imports import Roles
 from confscreen.errors import UserError
 from confscreen.ingest.results.columns.names import KNOWN_NAMES
-from confscreen.ingest.results.columns.policy_decisions import POLICY_FIELDS, holds_decisions
+from confscreen.ingest.results.columns.policy_decisions import (
+    decision_records,
+    holds_decisions,
+    is_own_output,
+    own_output_records,
+)
 from confscreen.ingest.results.harnesses.hle import hle_records, is_judged_by_hle
 from confscreen.ingest.results.harnesses.inspect_ai import archive_records, inspect_records, is_inspect_log
 from confscreen.ingest.results.harnesses.lm_eval import is_lm_eval_log, lm_eval_records
@@ -37,6 +42,8 @@ class RecordFinder:
             expected = (*KNOWN_NAMES, *LOG_FIELDS, *named)
             self._tables[key] = parse_table(source, expected, sheet=given.sheet, records=given.records)
         table = self._tables[key]
+        if table and is_own_output(table):
+            return own_output_records(table.unnested())
         try:
             if is_inspect_log(table):
                 return inspect_records(table, given)
@@ -63,8 +70,7 @@ def _table_records(table: Table, given: Roles) -> Records:
     if is_judged_by_hle(table):
         return hle_records(table)
     if holds_decisions(table):
-        known: dict[str, object] = {"answer": table.find("answer"), "abstained": ()}
-        return Records(table, known, hidden=tuple(table.matches(*POLICY_FIELDS)))
+        return decision_records(table)
     if {"cluster", "decided_by"} <= table.columns.keys():  # our own trials
         known = {"correct": "correct", "item": ("item_id",), "gold": ("aliases",), "repeats": "pool"}
         return Records(table, known)

@@ -1,39 +1,39 @@
-"""Finding a policy's signal among newly labelled trials, and testing its promise on them."""
+"""Finding the values of a policy's signal, and any labels, in a file of new rows."""
 
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import pyarrow as pa
 
-from confscreen.analysis.as_deployed import deployed_labels, deployed_values, rows_of
+from confscreen.analysis.as_deployed import deployed_values
 from confscreen.analysis.fitted_signals import combine
-from confscreen.analysis.review import labelled_by
-from confscreen.certify.recheck import Recheck, recheck
 from confscreen.config.items_and_imports import Import
 from confscreen.config.probes import Probe
 from confscreen.core.answer_form import AnswerForm
 from confscreen.core.cells import Signal
-from confscreen.core.clusters import question_keys
 from confscreen.core.hidden_states import state_rows
 from confscreen.core.json_and_csv import read_record
-from confscreen.core.trials import CHOOSING, CLASS, COPIES, PASSAGE, Decider, Trials
+from confscreen.core.trials import CHOOSING, CLASS, Decider, Trials
 from confscreen.core.trials_file import read_trials
 from confscreen.errors import UserError
 from confscreen.grading.graders import GRADERS
 from confscreen.ingest.answer_forms import read_bare
-from confscreen.ingest.results.columns.policy_decisions import POLICY_ID, VALUE
+from confscreen.ingest.results.columns.policy_decisions import (
+    GOLD_KEYS,
+    POLICY_ID,
+    VALUE,
+    VERDICT_KEYS,
+    is_own_output,
+)
 from confscreen.ingest.results.finding import RecordFinder
 from confscreen.ingest.results.groups import group_labels
-from confscreen.ingest.results.loading import each_file, labelled_or_not, load_results, own_trials
-from confscreen.ingest.review_sheets import read_sheets
+from confscreen.ingest.results.loading import labelled_or_not, load_results, own_trials
 from confscreen.policy.deciding import Policy
-from confscreen.policy.file_format import EDITED, PolicyFile, SavedSignal
+from confscreen.policy.file_format import PolicyFile, SavedSignal
 from confscreen.policy.from_study import fit_mark
-from confscreen.policy.own_rows import own_rows
 from confscreen.policy.records import HELPS, SOURCES, as_held, has_column, needed, signal_inputs
 from confscreen.reading.result import WITHHELD
 from confscreen.signals.combined import STATES
@@ -41,7 +41,7 @@ from confscreen.stats.counts import Bools, Floats
 from confscreen.stats.terms import Kind
 from confscreen.tables.file_bytes import Source, open_source
 from confscreen.tables.json_paths import structured
-from confscreen.tables.table import Table, listed
+from confscreen.tables.table import Table, listed, name_key
 
 UNFITTED = "graded.parquet"  # beside a cell's trials, with what its fit was made from
 ACCOUNT = "collect.json"  # beside them too
@@ -56,45 +56,9 @@ class _HowAsked:
     probe: Probe
 
 
-@dataclass(frozen=True)
-class Checked:
-    result: Recheck
-    model: str  # of the trials
-    condition: str
-    learnt: int  # rows left out, because they made the policy
-
-
-def check_policy(policy: Policy, files: Sequence[Import], reviewed: Sequence[str] = ()) -> Checked:
-    saved = policy.saved
-    if policy.threshold is None:
-        why = EDITED if saved.promise == EDITED else policy.other_risks
-        raise UserError(f"The policy has no certified threshold, so no promise to check. {why}")
-    tables, answers, learnt = [], [], 0
-    contents: dict[tuple[object, ...], Import] = {}
-    for options, (trials, values) in zip(
-        files, each_file(files, partial(trials_and_values, policy)), strict=True
-    ):
-        if reviewed:
-            trials = _as_reviewed(trials, policy.answers(values), reviewed, several=len(files) > 1)
-        if np.isnan(trials.numbers("correct")).all():
-            raise UserError(
-                f"{options.path} has no labels. Fill in a column `correct`, or give gold answers."
-            )
-        content = (values.tobytes(), trials.numbers("correct").tobytes(), *question_keys(trials))
-        if contents.setdefault(content, options) is not options:
-            raise UserError(
-                f"{options.path} has the same rows as {contents[content].path}. Give one of them."
-            )
-        new = ~own_rows(saved, trials, values, deployed_labels(trials))
-        learnt += int(np.count_nonzero(~new))
-        answers.append(policy.answers(values)[new])
-        tables.append(_for_pooling(trials, options.path).filter(new))
-    cell = replace(trials.cell, labelled_at_random=files[0].unlabelled == "random" or bool(reviewed))
-    rows = rows_of(Trials(cell, pa.concat_tables(tables)), np.where(np.concatenate(answers), 1, np.nan))
-    return Checked(recheck(rows, 1, risk=policy.risk, delta=policy.delta), cell.model, cell.condition, learnt)
-
-
-def trials_and_values(policy: Policy, options: Import) -> tuple[Trials, Floats]:
+def trials_and_values(
+    policy: Policy, options: Import, *, labels_count: bool = False
+) -> tuple[Trials, Floats]:
     """With the values of the policy's signal, which are NaN where there is no answer to give."""
     saved, source = policy.saved, open_source(options.path)
     own = own_trials(source)
@@ -106,40 +70,24 @@ def trials_and_values(policy: Policy, options: Import) -> tuple[Trials, Floats]:
     else:
         inputs = (saved.signal, *(saved.fit.inputs if saved.fit else ()))
         options = options.but(missing=tuple({*options.missing, *(v for own in inputs for v in own.missing)}))
-        trials, values = labelled_or_not(partial(_from_results_file, policy, source=source), options)
+        load = partial(_from_results_file, policy, source=source)
+        is_labelled = labels_count and _has_labels(options, source)
+        trials, values = load(options) if is_labelled else labelled_or_not(load, options)
         if saved.prompting:
             values = np.where(_withheld(saved.form, trials), np.nan, values)
     return trials, values
 
 
-def _as_reviewed(trials: Trials, answered: Bools, paths: Sequence[str], *, several: bool) -> Trials:
-    if several:
-        raise UserError("A sheet is drawn from one file. Give that one alone with --reviewed.")
-    sheets = read_sheets(paths)
-    for sheet in sheets:
-        among, drawn_from = sheet.ticket.among, int(answered[: sheet.ticket.pool].sum())
-        if among == "surest" or (among == "answered" and sheet.ticket.eligible != drawn_from):
-            raise UserError(
-                f"{sheet.name} is no sample of this policy's answers. Draw one with `review --policy`."
-            )
-    return labelled_by(trials, sheets)
-
-
-def _for_pooling(trials: Trials, path: str) -> pa.Table:
-    """A question is one item in all files, but an id holds only in its own."""
-    names = trials.table.select(["question", "wording", "cluster"]).to_pydict().values()
-    items = [
-        key if question or wording else cluster and f"{path} {cluster}"
-        for key, question, wording, cluster in zip(question_keys(trials), *names, strict=True)
-    ]
-    return pa.table(
-        {
-            "cluster": pa.array(items, pa.string()),
-            "correct": pa.array(deployed_labels(trials)),
-            PASSAGE: trials.table[PASSAGE],
-            COPIES: trials.table[COPIES],
-        }
-    )
+def _has_labels(options: Import, source: Source) -> bool:
+    """Named, or under a plain name. A fault in those must be told, and not taken for a lack of labels."""
+    if options.correct or options.wrong or options.gold or options.grading:
+        return True
+    with suppress(UserError):
+        table = RecordFinder(source).find(options).table
+        return any(
+            name_key(c) in VERDICT_KEYS | GOLD_KEYS and table.first(c) is not None for c in table.columns
+        )
+    return False
 
 
 def _check_asked_alike(saved: PolicyFile, trials: Trials, source: Source, model: str | None) -> None:
@@ -220,6 +168,8 @@ def _from_results_file(policy: Policy, options: Import, source: Source) -> tuple
         table = RecordFinder(source).find(options).table
     if set(table.texts(table.find(POLICY_ID))) - {saved.identity, None}:
         raise UserError(f"{source.name} holds another policy's values. Check it against that policy.")
+    if table and is_own_output(table) and table.first(VALUE) is None:
+        raise UserError(f"No row of {source.name} has a value of the signal. Its column `reason` says why.")
     named = [*options.confidence, *options.uncertainty]
     if not (named or table.find(POLICY_ID)) and (
         found_again := _from_outputs(policy, options, source, table)

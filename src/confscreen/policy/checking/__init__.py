@@ -1,0 +1,1 @@
+"""Whether a policy still holds on new rows."""
