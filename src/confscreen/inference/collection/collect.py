@@ -147,7 +147,7 @@ def export(
         replies = item_replies(conversation, item, store)
         assert replies, "generate_missing comes first"
         first, request = replies.first, conversation.first(item)
-        observer.see(item, request, store.get(request) or first)  # before its trace was set apart
+        observer.see(item, request, first)
         for reply in filter(None, (first, replies.rating, *replies.samples)):
             count += 1
             engines[digest(reply.engine)] = reply.engine

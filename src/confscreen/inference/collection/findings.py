@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from statistics import median
 
@@ -99,7 +99,9 @@ def thinking_in(conversation: Conversation, item: Item | None, request: Request,
 
 
 def findings_of(conversation: Conversation, items: Sequence[Item], store: Replies) -> Findings:
-    observer, requests = Observer(conversation), list(map(conversation.first, items))
+    """Of the replies that were made with this conversation's own limits."""
+    observer = Observer(conversation)
+    requests = [replace(conversation.first(item), tighter=None) for item in items]
     store.missing(requests, quietly=True)
     for item, request in zip(items, requests, strict=True):
         if reply := store.get(request):
