@@ -15,7 +15,9 @@ os.environ.setdefault("GOMP_SPINCOUNT", "3000")
 
 try:
     import llama_cpp
-    from llama_cpp._ggml import libggml
+
+    # A wheel has several copies of ggml, each with its own list of devices. This reaches the one in use.
+    from llama_cpp.llama_cpp import _lib as libggml
 except ImportError as error:
     raise UserError("Local models need llama-cpp-python. In the checkout: pip install '.[llama]'") from error
 except RuntimeError as error:  # a library that it links to is missing, such as the GPU's driver
@@ -69,7 +71,7 @@ def _why_no_gpu() -> str:
     try:
         ctypes.CDLL(str(cuda))
     except OSError as error:
-        return f"CUDA cannot be loaded ({error}). It needs NVIDIA's driver, and its toolkit on LD_LIBRARY_PATH."
+        return f"CUDA cannot be loaded ({error}). It needs a driver, and the toolkit on LD_LIBRARY_PATH."
     return f"CUDA can use none on this node ({last_error()}). Check `partition`, and the driver's version."
 
 
