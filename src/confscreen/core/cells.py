@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from confscreen.core.answer_form import AnswerForm
 from confscreen.core.model_roles import Role
+from confscreen.core.shell_words import command_line, option_words
 from confscreen.core.units import Units
 from confscreen.stats.terms import Kind
 
@@ -27,6 +28,8 @@ class Signal:
     timing: str = NOT_RECORDED
     held_out: bool = False  # it was fitted or picked on the choosing items, so only the others may judge it
     file_column: str | None = field(default=None, compare=False)  # where an imported file held it
+    missing: tuple[str, ...] = field(default=(), compare=False)  # what stood for no value there
+    file_scale: str | None = field(default=None, compare=False)  # the one named for it, if lower is surer
     variant_of: str | None = None  # the signal that heads its family
 
     @property
@@ -42,6 +45,9 @@ class Origin:
     correctness: str | None = None  # the column, or what was graded
     confidence: str | None = None
     harness: str | None = None
+    # All the options that read the file so, and by role, how replies and probabilities were then read.
+    options: dict[str, bool | str | tuple[str, ...]] = field(default_factory=dict, hash=False)
+    scales: dict[str, str] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
@@ -69,6 +75,7 @@ class Cell:
     origin: Origin | None = None  # None where this study generated the replies
     judge: Judge | None = None
     labelled_at_random: bool = False  # the rows that have a label are a random sample of all
+    first_labels: bool = False  # its file had none, and these are from the first sheets of a review
     form: AnswerForm = field(default_factory=AnswerForm)
     answer_column: str | None = None  # where an imported file held the answers
 
@@ -76,6 +83,19 @@ class Cell:
     def was_asked(self) -> bool:
         """A study made these trials, although their file may have been imported since."""
         return self.origin is None or self.origin.correctness is None
+
+    @property
+    def read_as(self) -> str:
+        """The origin as options for a shell."""
+        return command_line(option_words(self.origin.options)) if self.origin else ""
+
+    @property
+    def command(self) -> str:
+        """And as the command that screens its file."""
+        origin = self.origin
+        return (
+            f"{command_line(['confscreen', 'screen', origin.file])} {self.read_as}".strip() if origin else ""
+        )
 
     @property
     def source(self) -> str:

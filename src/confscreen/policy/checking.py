@@ -1,14 +1,17 @@
 """Finding a policy's signal among newly labelled trials, and testing its promise on them."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from confscreen.analysis.as_deployed import deployed_labels, deployed_values, rows_of
 from confscreen.analysis.fitted_signals import combine
+from confscreen.analysis.review import labelled_by
 from confscreen.certify.recheck import Recheck, recheck
 from confscreen.config.items_and_imports import Import
 from confscreen.config.probes import Probe
@@ -22,20 +25,22 @@ from confscreen.core.trials_file import read_trials
 from confscreen.errors import UserError
 from confscreen.grading.graders import GRADERS
 from confscreen.ingest.answer_forms import read_bare
-from confscreen.ingest.results.columns.names import KNOWN_NAMES
 from confscreen.ingest.results.columns.policy_decisions import POLICY_ID, VALUE
+from confscreen.ingest.results.finding import RecordFinder
 from confscreen.ingest.results.groups import group_labels
-from confscreen.ingest.results.loading import load_results, own_trials
+from confscreen.ingest.results.loading import each_file, labelled_or_not, load_results, own_trials
+from confscreen.ingest.review_sheets import read_sheets
 from confscreen.policy.deciding import Policy
 from confscreen.policy.file_format import EDITED, PolicyFile, SavedSignal
 from confscreen.policy.from_study import fit_mark
 from confscreen.policy.own_rows import own_rows
+from confscreen.policy.records import HELPS, SOURCES, as_held, has_column, needed, signal_inputs
 from confscreen.reading.result import WITHHELD
 from confscreen.signals.combined import STATES
 from confscreen.stats.counts import Bools, Floats
 from confscreen.stats.terms import Kind
 from confscreen.tables.file_bytes import Source, open_source
-from confscreen.tables.formats import parse_table
+from confscreen.tables.json_paths import structured
 from confscreen.tables.table import Table, listed
 
 UNFITTED = "graded.parquet"  # beside a cell's trials, with what its fit was made from
@@ -59,30 +64,37 @@ class Checked:
     learnt: int  # rows left out, because they made the policy
 
 
-def check_policy(policy: Policy, files: Sequence[Import]) -> Checked:
+def check_policy(policy: Policy, files: Sequence[Import], reviewed: Sequence[str] = ()) -> Checked:
     saved = policy.saved
     if policy.threshold is None:
         why = EDITED if saved.promise == EDITED else policy.other_risks
         raise UserError(f"The policy has no certified threshold, so no promise to check. {why}")
     tables, answers, learnt = [], [], 0
     contents: dict[tuple[object, ...], Import] = {}
-    for options in files:
-        trials, values = _labelled_trials(policy, options)
+    for options, (trials, values) in zip(
+        files, each_file(files, partial(trials_and_values, policy)), strict=True
+    ):
+        if reviewed:
+            trials = _as_reviewed(trials, policy.answers(values), reviewed, several=len(files) > 1)
+        if np.isnan(trials.numbers("correct")).all():
+            raise UserError(
+                f"{options.path} has no labels. Fill in a column `correct`, or give gold answers."
+            )
         content = (values.tobytes(), trials.numbers("correct").tobytes(), *question_keys(trials))
         if contents.setdefault(content, options) is not options:
             raise UserError(
                 f"{options.path} has the same rows as {contents[content].path}. Give one of them."
             )
-        new = ~own_rows(saved, trials, values)
+        new = ~own_rows(saved, trials, values, deployed_labels(trials))
         learnt += int(np.count_nonzero(~new))
         answers.append(policy.answers(values)[new])
         tables.append(_for_pooling(trials, options.path).filter(new))
-    cell = replace(trials.cell, labelled_at_random=files[0].unlabelled == "random")
+    cell = replace(trials.cell, labelled_at_random=files[0].unlabelled == "random" or bool(reviewed))
     rows = rows_of(Trials(cell, pa.concat_tables(tables)), np.where(np.concatenate(answers), 1, np.nan))
     return Checked(recheck(rows, 1, risk=policy.risk, delta=policy.delta), cell.model, cell.condition, learnt)
 
 
-def _labelled_trials(policy: Policy, options: Import) -> tuple[Trials, Floats]:
+def trials_and_values(policy: Policy, options: Import) -> tuple[Trials, Floats]:
     """With the values of the policy's signal, which are NaN where there is no answer to give."""
     saved, source = policy.saved, open_source(options.path)
     own = own_trials(source)
@@ -92,12 +104,25 @@ def _labelled_trials(policy: Policy, options: Import) -> tuple[Trials, Floats]:
         ours = _in_group(saved, trials, source)
         trials, values = Trials(trials.cell, trials.table.filter(ours)), values[ours]
     else:
-        trials, values = _from_results_file(policy, options, source)
+        inputs = (saved.signal, *(saved.fit.inputs if saved.fit else ()))
+        options = options.but(missing=tuple({*options.missing, *(v for own in inputs for v in own.missing)}))
+        trials, values = labelled_or_not(partial(_from_results_file, policy, source=source), options)
         if saved.prompting:
             values = np.where(_withheld(saved.form, trials), np.nan, values)
-    if np.isnan(trials.numbers("correct")).all():
-        raise UserError(f"{source.name} has no labels. Fill in a column `correct`, or give gold answers.")
     return trials, values
+
+
+def _as_reviewed(trials: Trials, answered: Bools, paths: Sequence[str], *, several: bool) -> Trials:
+    if several:
+        raise UserError("A sheet is drawn from one file. Give that one alone with --reviewed.")
+    sheets = read_sheets(paths)
+    for sheet in sheets:
+        among, drawn_from = sheet.ticket.among, int(answered[: sheet.ticket.pool].sum())
+        if among == "surest" or (among == "answered" and sheet.ticket.eligible != drawn_from):
+            raise UserError(
+                f"{sheet.name} is no sample of this policy's answers. Draw one with `review --policy`."
+            )
+    return labelled_by(trials, sheets)
 
 
 def _for_pooling(trials: Trials, path: str) -> pa.Table:
@@ -191,11 +216,15 @@ def _from_trials_file(saved: PolicyFile, trials: Trials, source: Source) -> tupl
 
 def _from_results_file(policy: Policy, options: Import, source: Source) -> tuple[Trials, Floats]:
     saved, table = policy.saved, Table(source.name, {}, [])
-    with suppress(UserError):  # a harness's archive is no table, and the reader says what else is wrong
-        table = parse_table(source, KNOWN_NAMES, sheet=options.sheet).unnested()
+    with suppress(UserError):  # the reader says what is wrong
+        table = RecordFinder(source).find(options).table
     if set(table.texts(table.find(POLICY_ID))) - {saved.identity, None}:
         raise UserError(f"{source.name} holds another policy's values. Check it against that policy.")
     named = [*options.confidence, *options.uncertainty]
+    if not (named or table.find(POLICY_ID)) and (
+        found_again := _from_outputs(policy, options, source, table)
+    ):
+        return found_again
     own = saved.signal
     if saved.fit and len(named) == 1 and named[0].partition("=")[0].casefold() not in (own.name, VALUE):
         raise UserError(
@@ -203,9 +232,9 @@ def _from_results_file(policy: Policy, options: Import, source: Source) -> tuple
             f"or, if that column holds the fitted value, call it {own.name}."
         )
     usual = (VALUE if table.find(POLICY_ID) else None, own.file_column, own.name, own.column, VALUE)
-    column = named[0] if len(named) == 1 else None if named else table.find(*filter(None, usual))
+    column = named[0] if len(named) == 1 else None if named else _column_of(table, *usual)
     wanted = [own] if column or not (saved.fit and saved.fit.inputs) else list(saved.fit.inputs)
-    found = [column] if column else [table.find(*filter(None, (s.file_column, s.name))) for s in wanted]
+    found = [column] if column else [_column_of(table, s.file_column, s.name) for s in wanted]
     changes: dict[str, object] = {
         "by": (*options.by, *(c for c in saved.group if c not in options.by and table.find(c))),
         "classes": saved.form.classes or False,
@@ -229,13 +258,58 @@ def _from_results_file(policy: Policy, options: Import, source: Source) -> tuple
         _check_units(theirs, ours, source, f"Give --scale {ours.scale} if they are the same.")
         values[ours.column] = deployed_values(trials, theirs.column)
     if wanted != [own]:
-        if policy.takes_class and not _has_classes(trials):
-            raise UserError(
-                f"{source.name} has no predicted classes, which the policy goes by. "
-                f"Give it the column {saved.answer_column or 'prediction'}."
-            )
-        return trials, policy.combine(values, trials.table[CLASS].to_pylist())
+        return trials, _combined(policy, trials, values, source)
     return trials, _unrounded(values[own.column], policy) if table.find(POLICY_ID) else values[own.column]
+
+
+def _from_outputs(
+    policy: Policy, options: Import, source: Source, table: Table
+) -> tuple[Trials, Floats] | None:
+    """By the reading that made the policy, where the file has the outputs that this needs."""
+    saved = policy.saved
+    if not saved.outputs:
+        return None
+    given = {role: value for role, value in options.said().items() if role in (*SOURCES, *HELPS)}
+    roles = saved.outputs.but(**given)
+    if roles.confidence:
+        roles = roles.but(confidence=(f"{roles.reply}={roles.confidence[0].rpartition('=')[2]}",))
+    if not (held := as_held(roles, table)):
+        if saved.fit and roles.logprobs and not table.find(VALUE, saved.signal.name):
+            raise UserError(
+                f"{source.name} lacks {listed(needed(roles))}. Name them with --reply and --logprobs."
+            )
+        return None
+    columns, derived = signal_inputs(saved)
+    scaled = [_scaled(signal.file_column or "", signal, options, table) for signal in columns]
+    by = (*options.by, *(c for c in saved.group if c not in options.by and table.find(c)))
+    changes = held.said() | {"confidence": (*held.confidence, *scaled), "scale": None, "by": by}
+    cells = load_results(options.but(**changes, classes=saved.form.classes or False), source)
+    trials = cells[_the_policys_cell(saved, cells, source)]
+    values = {column: deployed_values(trials, column) for column in derived}
+    for ours, theirs in zip(columns, (s for s in trials.cell.signals if s.file_column), strict=True):
+        _check_units(theirs, ours, source, f"Give --scale {ours.scale} if they are the same.")
+        values[ours.column] = deployed_values(trials, theirs.column)
+    return trials, _combined(policy, trials, values, source) if saved.fit else values[saved.signal.column]
+
+
+def _combined(policy: Policy, trials: Trials, values: dict[str, Floats], source: Source) -> Floats:
+    if policy.takes_class and not _has_classes(trials):
+        raise UserError(
+            f"{source.name} has no predicted classes, which the policy goes by. "
+            f"Give it the column {policy.saved.answer_column or 'prediction'}."
+        )
+    return policy.combine(values, trials.table[CLASS].to_pylist())
+
+
+def _column_of(table: Table, *names: str | None) -> str | None:
+    """The first of these that holds single values. It may be a path."""
+    for name in filter(None, names):
+        found = table.find(name)
+        if found and not isinstance(structured(table.first(found)), list | dict):
+            return found
+        if not found and re.search(r"[.\[]", name) and has_column(table, name):
+            return name
+    return None
 
 
 def _withheld(form: AnswerForm, trials: Trials) -> Bools:

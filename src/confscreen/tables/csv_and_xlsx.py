@@ -12,7 +12,7 @@ from itertools import islice
 from typing import Any
 from zipfile import BadZipFile
 
-from confscreen.errors import UserError
+from confscreen.errors import UnclearError, UserError
 from confscreen.tables.file_bytes import MAX_BYTES, Source, check_rows
 from confscreen.tables.table import Table, as_text, listed, name_key
 
@@ -33,8 +33,14 @@ def read_delimited(name: str, text: str, expected: set[str]) -> Table:
     tops = {d: list(islice(_split(text[:200_000], d), HEADER_ROWS)) for d in DELIMITERS}
     delimiter = max(tops, key=lambda d: _find_header(tops[d], expected)[0])
     score, header = _find_header(tops[delimiter], expected)
+    widths = [len(row) for row in tops[delimiter][:-1] or tops[delimiter] if row]
+    is_regular = len(set(widths)) == 1 and widths[0] > 1
     try:
-        if score[0] < 2 and (table := _read_spaced(name, text, expected, score)) is not None:
+        if (
+            score[0] < 2
+            and not is_regular
+            and (table := _read_spaced(name, text, expected, score)) is not None
+        ):
             return table
         return _table(name, _split(text, delimiter, strict=True), header)
     except _BrokenRow as broken:
@@ -60,7 +66,8 @@ def _read_spaced(name: str, text: str, expected: set[str], rival: tuple[int, int
     fitting = [row if len(row) in (usual, usual - numbered) else () for row in top]
     score, header = _find_header(fitting, expected)
     better = score[0] > rival[0] or rival == (0, 1)
-    if not better or score[1] < 2 or 2 * widths[usual] < widths.total():
+    has_separator = any(mark in cell for row in top[header : header + 1] for cell in row for mark in ",;|")
+    if not better or has_separator or score[1] < 2 or 2 * widths[usual] < widths.total():
         return None
 
     def whole_rows() -> Iterator[Row]:
@@ -106,9 +113,9 @@ def _choose_sheet(name: str, known_names: dict[str, int], wanted: str | None) ->
     best = max(known_names, key=lambda title: known_names[title])
     rivals = [title for title, count in known_names.items() if count >= max(2, known_names[best])]
     if len(rivals) > 1:
-        raise UserError(
-            f"{name} has several sheets of data ({listed(rivals)}). "
-            "Save each as a file of its own, or give `confscreen screen` one with --sheet."
+        raise UnclearError(
+            f"{name} has several sheets of data ({listed(rivals)}).",
+            *({"sheet": title} for title in rivals),
         )
     return best
 
