@@ -17,7 +17,7 @@ class _Token(NamedTuple):
     alternatives: list[tuple[str, float]]
 
 
-def read_completion(body: Any, decoding: Decoding, engine: dict[str, Any]) -> Reply:
+def read_completion(body: Any, decoding: Decoding | None, engine: dict[str, Any]) -> Reply:
     """The tokens are kept as given, with any of the trace and the end mark."""
     choice, usage = body["choices"][0], body.get("usage") or {}
     finish = _finish(choice)
@@ -38,7 +38,7 @@ def read_completion(body: Any, decoding: Decoding, engine: dict[str, Any]) -> Re
         reasoning_tokens=thought,
         refusal=message.get("refusal") or None,
     )
-    if reply.withheld or reply.all_placeholders or not decoding.choices:
+    if reply.withheld or reply.all_placeholders or not (decoding and decoding.choices):
         return reply
     return _weighed(reply, decoding, tokens)
 

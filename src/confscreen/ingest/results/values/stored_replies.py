@@ -87,7 +87,7 @@ def as_reply(choice: Record) -> Reply:
         "finish_reason": reason if isinstance(reason, str) else Finish.STOP,
         "logprobs": logprobs,
     }
-    return read_completion({"choices": [whole]}, (), False, {})
+    return read_completion({"choices": [whole]}, None, {})
 
 
 def token_reply(cell: Any, texts: Any) -> Reply | None:
