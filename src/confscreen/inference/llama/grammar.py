@@ -1,4 +1,4 @@
-"""Keeping a free decoder to a set of classes, or to a JSON schema."""
+"""Keeping a free decoder to a set of classes, or to an object's JSON schema."""
 
 import json
 
@@ -6,21 +6,26 @@ import numpy as np
 from llguidance import LLMatcher, LLTokenizer
 from numpy.typing import NDArray
 
+from confscreen.core.answer_form import Schema
 from confscreen.core.replies import Decoding
 from confscreen.errors import UserError
 
-# On one line. With free white space, a small model may write nothing else.
-LAYOUT = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+# A model may lay its keys out as it likes. With white space at will, a small one may write nothing else.
+LONGEST_GAP = 5
+ONE_LINE = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
 
 
 class Grammar:
     def __init__(self, decoding: Decoding, tokenizer: LLTokenizer) -> None:
-        body = " | ".join(json.dumps(name.strip(), ensure_ascii=False) for name in decoding.classes)
+        body = " | ".join(_literal(name.strip()) for name in decoding.classes)
         if decoding.schema:
-            body = "%json " + json.dumps(json.loads(decoding.schema) | {"x-guidance": LAYOUT})
+            values = json.loads(decoding.schema)["properties"].items()
+            pairs = (f'GAP? {_literal(_literal(key) + ":")} " "? {_value(own)}' for key, own in values)
+            body = '"{" ' + ' "," '.join(pairs) + ' GAP? "}"'
         # A base model goes on after a space, and an answer follows its trace after blank lines.
-        gap = " " if decoding.stop else " \\n"
-        self._matcher = LLMatcher(tokenizer, f"start: /[{gap}]{{1,2}}/? body\nbody: {body}", log_level=0)
+        gap = " " if decoding.stop else r" \n"
+        lark = f"start: GAP? body\nbody: {body}\nGAP: /[{gap}]{{1,{LONGEST_GAP}}}/"
+        self._matcher = LLMatcher(tokenizer, lark, log_level=0)
         self._check()
 
     def barring(self, scores: NDArray[np.floating]) -> NDArray[np.floating]:
@@ -36,3 +41,11 @@ class Grammar:
         if self._matcher.is_error():
             problem = self._matcher.get_error().partition("\n")[0][:200]
             raise UserError(f"The reply cannot be held to its form ({problem}). Give `constrain: false`.")
+
+
+def _literal(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _value(schema: Schema) -> str:
+    return "%json " + json.dumps(schema | {"x-guidance": ONE_LINE})

@@ -13,7 +13,7 @@ WRAPPING_ROOM = 32  # tokens for the JSON around a class
 def held(decoding: Decoding, form: AnswerForm, model: Model, key: str | None, *, on_server: bool) -> Decoding:
     """With room for the longest reply, even at one token a byte. `key` is the probe's `answer_key`."""
     if form.fields:
-        room = sum(len(field.name.encode()) + field.room + 8 for field in form.fields)
+        room = sum(len(field.name.encode()) + field.room + 16 for field in form.fields)
         values = {
             field.name: nullable(field.schema if on_server else _bounded(field)) for field in form.fields
         }
