@@ -86,6 +86,7 @@ def _is_statistics(body: str, statement: Statement, marks: list[Mark]) -> bool:
     sentence = before + words + after
     # A claim of the working, as in "With 95% confidence, the drug works."
     in_working = bool(marks and statement.end + len(after) < marks[0].start and len(after.split()) > 3)
+    in_working = in_working and not words.startswith("Confidence is")
     # What comes before "with 90% confidence" is the answer, and may be "the Turing test".
     topic = sentence if "level" in words else after
     return (in_working or bool(_STATISTICS.search(topic))) and not _OWN.search(sentence)
