@@ -24,6 +24,8 @@ LATER_FIELDS = {
     "classes",
     "schema",
     "held_after_trace",
+    "trace_marks",
+    "choice_mass",
 }
 
 

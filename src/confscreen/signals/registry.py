@@ -20,6 +20,7 @@ SIGNALS = (
     "confscreen.signals.likelihood:FIRST",
     "confscreen.signals.likelihood:SUMMED",
     "confscreen.signals.likelihood:ENTROPY",
+    "confscreen.signals.trace_length:TRACE_LENGTH",
 )
 
 

@@ -5,11 +5,11 @@ from functools import partial
 
 from confscreen.core.hidden_states import Vector
 from confscreen.core.replies import Reply, Request
-from confscreen.inference.llama.decoders import decoder_for
 from confscreen.inference.llama.field_states import with_field_states
 from confscreen.inference.llama.literal_tokens import PromptTokenizer
 from confscreen.inference.llama.model import LlamaModel
 from confscreen.inference.llama.scheduler import Job
+from confscreen.inference.llama.weighing import decoder_for
 from confscreen.inference.llama.work_done import Workload
 
 
