@@ -17,7 +17,7 @@ MODEL = Model(hub="HuggingFaceTB/SmolLM2-1.7B-Instruct", quantize="Q5_K_M")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-parser.add_argument("--items", type=int, default=1000)
+parser.add_argument("--items", type=int, default=400)
 parser.add_argument("--lots", type=int, default=2, help="the two kinds take turns, a lot at a time")
 parser.add_argument("--threads", type=int, default=2)
 options = parser.parse_args()

@@ -8,6 +8,8 @@ END = 256
 
 
 class Bytes:
+    end_tokens = (END,)
+
     def tokenize(self, text):
         return list(text.encode())
 

@@ -46,7 +46,7 @@ class AnswerForm:
     @property
     def placeholders(self) -> dict[str, str]:
         fields = (f"{json.dumps(f.name, ensure_ascii=False)}: {_described(f.schema)}" for f in self.fields)
-        texts = {"classes": "\n".join(self.classes), "fields": "\n".join(fields)}
+        texts = {"classes": "\n".join(f"- {name}" for name in self.classes), "fields": "\n".join(fields)}
         return {name: text for name, text in texts.items() if text}
 
     @property

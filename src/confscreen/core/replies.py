@@ -136,7 +136,7 @@ class Content(StrEnum):
     CHOICE_PROBABILITIES = "choice_probabilities"  # of every valid rating
     SAMPLES = "samples"
     OPTION_PROBABILITIES = "option_probabilities"  # of each letter of a multiple-choice item
-    CLASS_PROBABILITIES = "class_probabilities"  # of the chosen class, and of the others that were weighed
+    CLASS_PROBABILITIES = "class_probabilities"  # of the chosen class
     TRACES = "traces"  # the model thinks, and its traces can be counted
     ENTROPIES = "entropies"  # this and the next only where every first reply has them
     STATES = "states"

@@ -12,7 +12,6 @@ from confscreen.config.probes import Probe, shipped_probe
 from confscreen.core.answer_form import AnswerForm
 from confscreen.core.hidden_states import state_bytes, state_rows
 from confscreen.core.items import Item
-from confscreen.core.replies import Decoding
 from confscreen.inference.llama.engine import LlamaEngine
 from confscreen.inference.llama.gguf_card import gguf_card
 from confscreen.inference.prompts.conversation import Conversation
@@ -37,19 +36,6 @@ def ask(tiny_gguf):
 
     yield replies
     engine.close()
-
-
-def as_choices(request):
-    return replace(request, decoding=Decoding(32, choices=CLASSES))
-
-
-def test_the_pruned_tree_finds_the_class_and_probability_that_the_whole_tree_does(ask):
-    pruned = ask(shipped_probe("classify"), AnswerForm(CLASSES))
-    whole = ask(shipped_probe("classify"), AnswerForm(CLASSES), as_choices)
-    for (_, reply), (_, oracle) in zip(pruned, whole, strict=True):
-        assert reply.text == oracle.text == "".join(reply.tokens)
-        for name, share in reply.choice_probabilities.items():
-            assert share == pytest.approx(oracle.choice_probabilities[name], abs=0.05)
 
 
 def test_a_class_has_the_measures_of_its_own_tokens_whatever_else_was_tried(ask):

@@ -44,7 +44,7 @@ def test_classes_come_from_the_whole_file_and_change_only_a_prompt_that_shows_th
     (plain,) = load(TICKETS, n=1, classes=False)
     assert (item.id, plain.form) == (plain.id, AnswerForm())
     assert opening_turns(shipped_probe("numeric"), item) == opening_turns(shipped_probe("numeric"), plain)
-    assert opening_turns(shipped_probe("classify"), item)[0].content.endswith(":\nabuse\nBill\nspam")
+    assert ":\n- abuse\n- Bill\n- spam\n\n" in opening_turns(shipped_probe("classify"), item)[0].content
     assert questions_hash([item]) != questions_hash([plain])
 
 

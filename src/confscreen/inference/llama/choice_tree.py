@@ -1,8 +1,8 @@
 """Decoders that score whole replies, by walking the tree of their tokens."""
 
-from collections.abc import Generator
 from dataclasses import dataclass
-from heapq import heappop, heappush
+from heapq import heappush, heappushpop
+from math import exp
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from confscreen.inference.llama.decoders import (
 )
 
 Path = tuple[int, ...]
+END = -1  # in a class's path, for any token that ends an answer
+MOST_STEPS = 32  # after these, the branch at hand is followed to its end
+LEAST_LOGPROB = -30  # of a token, so that no branch's mass rounds to zero
 
 
 def choose(allowed: tuple[str, ...], prompt: list[int], vocabulary: Vocabulary) -> Decoder:
@@ -47,33 +50,35 @@ def choose(allowed: tuple[str, ...], prompt: list[int], vocabulary: Vocabulary) 
 def classify(
     classes: tuple[str, ...], prompt: list[int], vocabulary: Vocabulary, state: LatestState
 ) -> Decoder:
-    """The likeliest class, by the same tree. The heaviest branch is opened first, so the first leaf wins.
+    """The class that the model is likeliest to write, whole and with nothing after it.
 
-    The class's tokens are measured as those of a free reply are.
+    The heaviest branch is opened first, so the first class to end wins, and most of the tree stays closed.
+    Unlike a rating's, a branch keeps only its tokens' own probability. Otherwise a class that begins with a
+    common word would get all of that word's.
     """
-    paths = {name: tuple(vocabulary.tokenize(name)) for name in classes}
+    paths = {name: (*vocabulary.tokenize(name), END) for name in classes}
+    endings = {*vocabulary.end_tokens, *vocabulary.spelling(b"\n"), *vocabulary.spelling(b".")}
     steps: dict[Path, _Step] = {}
-
-    def read(stem: Path, below: tuple[str, ...]) -> Generator[list[int], Logits, Logits]:
-        logits = yield prompt + list(stem)
-        total, entropy = total_and_entropy(logits)
-        following = {token for name in below for token in paths[name][len(stem) : len(stem) + 1]}
-        logprobs = {token: token_logprob(logits[token], total) for token in following}
-        steps[stem] = _Step(logprobs, entropy, alternatives(logits, total, vocabulary), state())
-        return logits
-
     best, others = _Branch((), tuple(paths), 1.0), list[_Branch]()
-    while not best.is_leaf(paths):
-        logits = (yield from read(best.stem, best.choices)) if best.forks(paths) else None
-        for branch in best.split(paths, logits):
+    while best.stem[-1:] != (END,):
+        logits = yield prompt + list(best.stem)
+        total, entropy = total_and_entropy(logits)
+        children = best.children(paths)
+        own_endings = [token for token in endings if (token,) not in children]
+        scores = {token: logits[own_endings if token == END else [token]] for (token,) in children}
+        logprobs = {token: token_logprob(np.float64(log_total(own)), total) for token, own in scores.items()}
+        steps[best.stem] = _Step(logprobs, entropy, alternatives(logits, total, vocabulary), state())
+        opened = sorted(
+            _Branch(best.stem + token, tuple(below), best.mass * exp(max(logprobs[token[0]], LEAST_LOGPROB)))
+            for token, below in children.items()
+        )
+        for branch in opened[1:]:
             heappush(others, branch)
-        best = heappop(others)
-    name, path = best.choices[0], paths[best.choices[0]]
-    stems = [path[:length] for length in range(len(path) + 1)]
-    for stem in stems:
-        if stem not in steps:
-            yield from read(stem, (name,))
-    own = [steps[stem] for stem in stems]
+        best = heappushpop(others, opened[0]) if len(steps) < MOST_STEPS else opened[0]
+    name, path = best.choices[0], best.stem[:-1]
+    own = [steps[path[:length]] for length in range(len(path) + 1)]
+    # A closed branch counts with all that its classes could hold, so the share errs low.
+    share = best.mass / (best.mass + sum(branch.mass for branch in others) or 1)
     return Reply(
         text=name,
         finish="stop",
@@ -82,7 +87,7 @@ def classify(
         tokens=[token_text(vocabulary.piece(token)) for token in path],
         logprobs=[step.logprobs[token] for step, token in zip(own, path, strict=False)],
         top_logprobs=[step.alternatives for step in own[:-1]],
-        choice_probabilities={b.choices[0]: b.mass for b in (best, *others) if len(b.choices) == 1},
+        choice_probabilities={name: share},
         entropies=[step.entropy for step in own[:-1]],
         states=trail_text([step.state for step in own[1:]]),
     )
@@ -111,11 +116,11 @@ class _Branch:
         return len({paths[choice] for choice in self.choices}) == 1
 
     def forks(self, paths: dict[str, Path]) -> bool:
-        return len(self._children(paths)) > 1
+        return len(self.children(paths)) > 1
 
     def split(self, paths: dict[str, Path], logits: Logits | None) -> list["_Branch"]:
         """`logits` follow the stem, and are needed only where the branch forks."""
-        children = self._children(paths)
+        children = self.children(paths)
         ended, shares = children.pop((), None), np.ones(1)
         if logits is not None:
             allowed = logits[[token for (token,) in children]].astype(np.float64)
@@ -129,7 +134,7 @@ class _Branch:
             for (token, below), share in zip(children.items(), shares, strict=True)
         ]
 
-    def _children(self, paths: dict[str, Path]) -> dict[Path, list[str]]:
+    def children(self, paths: dict[str, Path]) -> dict[Path, list[str]]:
         """By their next token. Those that end here have none."""
         children: dict[Path, list[str]] = {}
         for choice in self.choices:

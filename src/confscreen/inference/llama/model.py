@@ -90,9 +90,12 @@ class LlamaModel:
     def _grammar_tokenizer(self) -> LLTokenizer:
         from llguidance.llamacpp import lltokenizer_from_vocab
 
-        ends = [token for token in range(self.vocabulary_size) if self.ends_reply(token)]
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # one for each token
-            return lltokenizer_from_vocab(self.vocabulary, eos_token=ends or None)
+            return lltokenizer_from_vocab(self.vocabulary, eos_token=self.end_tokens or None)
+
+    @cached_property
+    def end_tokens(self) -> list[int]:
+        return list(filter(self.ends_reply, range(self.vocabulary_size)))
 
     def ends_reply(self, token: int) -> bool:
         return bool(llama_cpp.llama_vocab_is_eog(self.vocabulary, token))

@@ -30,12 +30,13 @@ def _weigh(request: Request, prompt: list[int], vocabulary: Vocabulary, state: L
     openings = [vocabulary.piece(path[0]) for path in paths]
     last_place = len(prompt) + max(0, decoding.max_tokens - max(map(len, paths)))
     start = AnswerStart(request, openings, vocabulary.spelling)
-    still_held = decoding.classes and decoding.held_after_trace  # once it has thought, it must give a class
     reached: list[tuple[list[int], Logits, bytes]] = []
 
     def is_reached(sequence: list[int], pieces: list[bytes], logits: Logits) -> bool:
         if start.mass is None and len(sequence) <= last_place:
             likeliest = vocabulary.piece(int(np.argmax(logits)))
+            # It must give a class, unless it may be about to open a trace.
+            still_held = decoding.classes and (decoding.held_after_trace or likeliest.strip()[:1].isalnum())
             if start.is_here(pieces, logits, likeliest) and (start.can_weigh or still_held):
                 reached.append((sequence, logits, likeliest))
         return bool(reached)
