@@ -37,7 +37,7 @@ class Samples(Section):
 
 
 class Example(Section):
-    """A turn and its reply, which the model is shown before each item. Both are sent as they are written."""
+    """A turn and its reply, which the model is shown before each item. No item's columns are filled in."""
 
     user: str = Field(min_length=1)
     assistant: str = Field(min_length=1)

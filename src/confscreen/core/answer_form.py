@@ -45,9 +45,10 @@ class AnswerForm:
 
     @property
     def placeholders(self) -> dict[str, str]:
-        fields = (f"{json.dumps(f.name, ensure_ascii=False)}: {_described(f.schema)}" for f in self.fields)
-        texts = {"classes": "\n".join(f"- {name}" for name in self.classes), "fields": "\n".join(fields)}
-        return {name: text for name, text in texts.items() if text}
+        if not self.fields:
+            return {"classes": "\n".join(f"- {name}" for name in self.classes)} if self.classes else {}
+        kinds = (f"{_json(field.name)}: {_described(field.schema)}, or null" for field in self.fields)
+        return {"fields": "\n".join(kinds), "null_fields": _json(dict.fromkeys(self.names))}
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -82,10 +83,14 @@ def _described(schema: Schema) -> str:
     if "anyOf" in schema:
         return _described(schema["anyOf"][0])
     if "enum" in schema:
-        return "one of " + ", ".join(json.dumps(name, ensure_ascii=False) for name in schema["enum"])
+        return "one of " + ", ".join(_json(name) for name in schema["enum"])
     if "items" in schema:
         return f"a list, each entry {_described(schema['items'])}"
     if "properties" in schema:
         parts = (f'"{name}" ({_described(part)})' for name, part in schema["properties"].items())
         return f"an object with {', '.join(parts)}"
     return {"string": "a text", "number": "a number", "boolean": "true or false"}[schema["type"]]
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -78,6 +78,8 @@ def test_fields_and_their_kinds_are_found_in_any_format(load, suffix):
         ("po", "string", "null"),
     ]
     assert item.columns == {}
+    shown = opening_turns(shipped_probe("extract"), item)[2]
+    assert json.loads(shown.content) == dict.fromkeys(["total", "to.city", "paid", "po"])
 
 
 def test_fields_may_be_some_keys_or_plain_columns(load):

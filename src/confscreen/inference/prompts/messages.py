@@ -4,6 +4,7 @@ from itertools import takewhile
 
 from confscreen.config.probes import Probe
 from confscreen.core.items import ChatTurn, Item
+from confscreen.core.placeholders import fill
 
 
 def opening_turns(probe: Probe, item: Item) -> list[ChatTurn]:
@@ -14,7 +15,8 @@ def opening_turns(probe: Probe, item: Item) -> list[ChatTurn]:
     ending = f'If the question cannot be answered, give "{refusal}" as your answer.' if asks else ""
     own = [turn.content for turn in takewhile(lambda turn: turn.role == "system", item.history)]
     system = "\n\n".join(filter(None, [instruction, ending, *own]))
-    examples = (ChatTurn(*turn) for example in probe.examples for turn in example.model_dump().items())
+    shown = (turn for example in probe.examples for turn in example.model_dump().items())
+    examples = (ChatTurn(role, fill(text, item.form.placeholders)) for role, text in shown)
     turns = [*examples, *item.history[len(own) :], ChatTurn("user", user)]
     return [ChatTurn("system", system), *turns] if system else turns
 
