@@ -8,6 +8,7 @@ from confscreen.core.items import Item
 from confscreen.core.replies import Reply
 from confscreen.errors import UserError
 from confscreen.inference.model_card import ModelCard
+from confscreen.inference.prompts.chat_template import ChatTemplate
 from confscreen.inference.prompts.conversation import Conversation
 
 TURNS = "{{ bos_token }}{% for m in messages %}[{{ m.role }}]{{ m.content }}{% endfor %}"
@@ -94,3 +95,11 @@ def test_a_server_weighs_only_ratings_that_their_first_token_tells_apart():
 def test_a_template_that_opens_a_trace_makes_a_reasoning_model():
     thinking = conversation(TURNS + "[assistant]<think>\n", shipped_probe("short_answer"))
     assert (thinking.role, thinking.first(ITEM).decoding.max_tokens) == ("reasoning", 1536)
+
+
+def test_a_system_turn_that_is_folded_takes_no_greeting_for_the_users():
+    source = "{% for m in messages if m.role != 'system' %}[{{ m.role }}]{{ m.content }}{% endfor %}"
+    turns = [("system", "Be brief."), ("assistant", "Hello."), ("user", "Why?")]
+    template = ChatTemplate(ModelCard("w", chat_template=source))
+    rendered = template.render([{"role": role, "content": text} for role, text in turns])
+    assert rendered == "[user]Be brief.[assistant]Hello.[user]Why?"
