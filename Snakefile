@@ -1,6 +1,7 @@
 from confscreen.pipeline.cells_and_params import cell_folder
 from confscreen.pipeline.start_and_end import begin_run, end_run, guard_results, open_study
 from confscreen.pipeline.input_cache import FIRST_RUN, import_state, items_format, items_reader, script_hash
+from confscreen.pipeline.workers import run_script
 
 study = open_study(workflow, config)
 

@@ -4,3 +4,5 @@ rerun-incomplete: true
 keep-going: true
 # The default scheduler starts a solver for every round of these small jobs.
 scheduler: greedy
+# A `run:` block only hands its job to a worker, and needs no Snakemake process of its own.
+force-use-threads: true

@@ -13,8 +13,8 @@ rule prepare_items:
         questions=lambda w: study.items(w.get("set")),
         file=lambda w: study.items_state(w.get("set")),
         code=items_reader(),
-    script:
-        "../../scripts/prepare_items.py"
+    run:
+        run_script(workflow, "prepare_items", locals())
 
 
 # Named by their hash, so that new aliases or an edit to the table reader send no job to a GPU.
@@ -31,8 +31,8 @@ rule list_questions:
     params:
         questions=lambda w: study.items(w.set),
         code=items_format(),
-    script:
-        "../../scripts/list_questions.py"
+    run:
+        run_script(workflow, "list_questions", locals())
 
 
 # Local, since compute nodes often cannot reach the Hub.

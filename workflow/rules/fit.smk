@@ -14,5 +14,5 @@ rule fit_signals:
     params:
         settings=study.settings("seed"),
         code=script_hash("fit_signals"),
-    script:
-        "../../scripts/fit_signals.py"
+    run:
+        run_script(workflow, "fit_signals", locals())

@@ -20,5 +20,5 @@ rule select_group:
     params:
         group=lambda w: vars(study.groups[w.condition]),
         code=script_hash("select_group"),
-    script:
-        "../../scripts/select_group.py"
+    run:
+        run_script(workflow, "select_group", locals())

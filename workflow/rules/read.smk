@@ -18,8 +18,8 @@ rule parse_replies:
     params:
         reading=lambda w: study.reading(w.model, w.condition),
         code=script_hash("parse_replies"),
-    script:
-        "../../scripts/parse_replies.py"
+    run:
+        run_script(workflow, "parse_replies", locals())
 
 
 # One rule per file, since only the file knows its cells.
@@ -43,5 +43,5 @@ for number, (name, source) in enumerate(study.config.imports.items(), 1):
             source=source.model_dump(),
             file=import_state(source),
             code=script_hash("import_results"),
-        script:
-            "../../scripts/import_results.py"
+        run:
+            run_script(workflow, "import_results", locals())

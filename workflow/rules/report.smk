@@ -14,8 +14,8 @@ rule summarize_cells:
         folders=study.folders,
         settings=study.settings(),
         code=script_hash("summarize_cells"),
-    script:
-        "../../scripts/summarize_cells.py"
+    run:
+        run_script(workflow, "summarize_cells", locals())
 
 
 rule analyze_study:
@@ -36,8 +36,8 @@ rule analyze_study:
         folders=study.folders,
         settings=study.settings(),
         code=script_hash("analyze_study"),
-    script:
-        "../../scripts/analyze_study.py"
+    run:
+        run_script(workflow, "analyze_study", locals())
 
 
 rule write_policies:
@@ -57,8 +57,8 @@ rule write_policies:
         settings=study.settings(),
         setups=study.setups(),
         code=script_hash("write_policies"),
-    script:
-        "../../scripts/write_policies.py"
+    run:
+        run_script(workflow, "write_policies", locals())
 
 
 rule draw_figures:
@@ -75,8 +75,8 @@ rule draw_figures:
         folders=study.folders,
         settings=study.settings(),
         code=script_hash("draw_figures"),
-    script:
-        "../../scripts/draw_figures.py"
+    run:
+        run_script(workflow, "draw_figures", locals())
 
 
 rule write_report:
@@ -98,8 +98,8 @@ rule write_report:
         folders=study.folders,
         settings=study.settings(),
         code=script_hash("write_report"),
-    script:
-        "../../scripts/write_report.py"
+    run:
+        run_script(workflow, "write_report", locals())
 
 
 # Only on request, after some cell has failed.
@@ -118,5 +118,5 @@ rule partial_report:
         missing=lambda w: ["/".join(cell) for cell in study.unfinished()],
         settings=study.settings(),
         code=script_hash("partial_report"),
-    script:
-        "../../scripts/partial_report.py"
+    run:
+        run_script(workflow, "partial_report", locals())

@@ -11,8 +11,8 @@ rule bootstrap_auroc2:
     params:
         settings=study.settings("resamples", "seed"),
         code=script_hash("bootstrap_auroc2"),
-    script:
-        "../../scripts/bootstrap_auroc2.py"
+    run:
+        run_script(workflow, "bootstrap_auroc2", locals())
 
 
 rule screen_signals:
@@ -30,8 +30,8 @@ rule screen_signals:
     params:
         settings=study.settings("protocol", "cut", "seed"),
         code=script_hash("screen_signals"),
-    script:
-        "../../scripts/screen_signals.py"
+    run:
+        run_script(workflow, "screen_signals", locals())
 
 
 rule split_halves:
@@ -47,8 +47,8 @@ rule split_halves:
     params:
         settings=study.settings("protocol", "cut", "splits", "seed"),
         code=script_hash("split_halves"),
-    script:
-        "../../scripts/split_halves.py"
+    run:
+        run_script(workflow, "split_halves", locals())
 
 
 rule compute_stage_b:
@@ -65,5 +65,5 @@ rule compute_stage_b:
     params:
         settings=study.settings("show_withheld", "seed"),
         code=script_hash("compute_stage_b"),
-    script:
-        "../../scripts/compute_stage_b.py"
+    run:
+        run_script(workflow, "compute_stage_b", locals())

@@ -1,10 +1,24 @@
 """The base of every config section: unknown keys are errors, and errors are one line."""
 
+import ast
+import inspect
 from collections.abc import Iterable
 from difflib import get_close_matches
+from itertools import pairwise
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+
+def _describe_fields(schema: dict[str, Any], section: type) -> None:
+    """By the docstrings under them. `use_attribute_docstrings` would search for these in every process."""
+    for owner in reversed(section.__mro__[: section.__mro__.index(Section)]):
+        (source,) = ast.parse(inspect.getsource(owner)).body
+        for pair in pairwise(ast.iter_child_nodes(source)):
+            match pair:
+                case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
+                    key = owner.model_fields[name].alias or name  # type: ignore[attr-defined]
+                    schema["properties"][key]["description"] = inspect.cleandoc(text)
 
 
 class Section(BaseModel):
@@ -12,7 +26,7 @@ class Section(BaseModel):
         extra="forbid",
         frozen=True,
         coerce_numbers_to_str=True,
-        use_attribute_docstrings=True,
+        json_schema_extra=_describe_fields,
         defer_build=True,
     )
 

@@ -3,8 +3,9 @@
 from math import nan
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
+from scipy.special import stdtr
 
 from confscreen.core.json_and_csv import Row
 
@@ -18,8 +19,7 @@ def spearman(x: ArrayLike, y: ArrayLike) -> Row:
     ranks = _complete_ranks(x, y)
     if ranks.shape[1] < 3 or not np.ptp(ranks, axis=1).all():
         return {"n": ranks.shape[1], "rho": nan, "p": nan}
-    result = stats.spearmanr(*ranks)
-    return {"n": ranks.shape[1], "rho": float(result.statistic), "p": float(result.pvalue)}
+    return _correlation(ranks, freedom=ranks.shape[1] - 2)
 
 
 def partial_spearman(x: ArrayLike, y: ArrayLike, given: ArrayLike) -> Row:
@@ -32,14 +32,21 @@ def partial_spearman(x: ArrayLike, y: ArrayLike, given: ArrayLike) -> Row:
     residuals = ranks[:2].T - design @ np.linalg.lstsq(design, ranks[:2].T)[0]
     if residuals.std(axis=0).min() < 1e-9:
         return {"n": n, "rho": nan, "p": nan}
-    rho = float(np.corrcoef(residuals.T)[0, 1])
-    t = rho * np.sqrt((n - 3) / max(1 - rho**2, 1e-300))
-    return {"n": n, "rho": rho, "p": float(2 * stats.t.sf(abs(t), n - 3))}
+    return _correlation(residuals.T, freedom=n - 3)
+
+
+def _correlation(pair: Floats, freedom: int) -> Row:
+    rho = float(np.corrcoef(pair)[0, 1])
+    t = rho * np.sqrt(freedom / (1 - rho**2)) if abs(rho) < 1 else np.inf
+    return {"n": pair.shape[1], "rho": rho, "p": float(2 * stdtr(freedom, -abs(t)))}
 
 
 def _complete_ranks(*columns: ArrayLike) -> Floats:
-    values = np.array(columns, dtype=np.float64)
-    return np.asarray(stats.rankdata(values[:, ~np.isnan(values).any(axis=0)], axis=1))
+    return np.asarray(pd.DataFrame(np.array(columns, dtype=np.float64).T).dropna().rank()).T
+
+
+def skewness(values: Floats) -> float:
+    return float(((values - values.mean()) ** 3).mean() / values.std() ** 3) if np.ptp(values) else nan
 
 
 def ridge_r2(x: Floats, y: Floats) -> float:

@@ -3,7 +3,7 @@
 from math import nan
 
 import pandas as pd
-from scipy import stats
+import scipy  # scipy.stats takes half a second, and so loads on first use
 
 from confscreen.core.cells import Cell
 from confscreen.core.json_and_csv import Row
@@ -158,7 +158,7 @@ def base_against_instruct(study: Study) -> list[Row]:
         sibling = base.role is Role.BASE and _sibling(base, list(cells.values()))
         if sibling and base.model in logprobs and sibling in logprobs:
             first, second = logprobs[base.model], logprobs[sibling]
-            test = stats.ks_2samp(first, second)
+            test = scipy.stats.ks_2samp(first, second)
             rows.append(
                 {"base": base.model, "instruct": sibling, "condition": condition}
                 | {

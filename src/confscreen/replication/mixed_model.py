@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize_scalar
+import scipy  # scipy.optimize loads on first use
 from scipy.special import ndtr
 
 from confscreen.core.json_and_csv import Row
@@ -47,7 +47,8 @@ def mixed_slope(trials: pd.DataFrame) -> Row:
     within_models = np.diag(total) - (sums[1] ** 2).T @ (1 / per_model)
     if freedom < 1 or within_models.min() < TINY * len(trials):
         return {"n": len(trials), "slope": nan, "low": nan, "high": nan, "p": nan}
-    (xx, xy), (_, yy) = fit(minimize_scalar(deviance, bounds=LOG_RATIOS, options={"xatol": 1e-4}).x)[0]
+    best = scipy.optimize.minimize_scalar(deviance, bounds=LOG_RATIOS, options={"xatol": 1e-4})
+    (xx, xy), (_, yy) = fit(best.x)[0]
     slope, error = xy / xx, sqrt(max(yy - xy**2 / xx, TINY) / freedom / xx)
     return {
         "n": len(trials),

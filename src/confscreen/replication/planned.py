@@ -2,11 +2,11 @@
 
 from math import isnan, nan
 
-import numpy as np
-from scipy import stats
+import scipy  # scipy.stats takes half a second, and so loads on first use
 
 from confscreen.analysis.results import SignalResult
 from confscreen.core.json_and_csv import Row
+from confscreen.replication.estimators import skewness
 from confscreen.replication.hypotheses import RESCUED
 from confscreen.replication.study_frames import Study, Unsupported
 from confscreen.stats.terms import Kind, Tier
@@ -25,7 +25,7 @@ def distributions(study: Study) -> list[Row]:
             row |= {
                 "mean": float(values.mean()),
                 "sd": float(values.std(ddof=1)) if values.size > 1 else nan,
-                "skewness": float(stats.skew(values)) if np.ptp(values) else nan,
+                "skewness": skewness(values),
                 "ceiling_rate": result.ceiling_rate(study.rules.ceiling),
                 "below_50": float((values < 0.5).mean()),
                 "below_20": float((values < 0.2).mean()),
@@ -84,7 +84,7 @@ def transitions(study: Study) -> list[Row]:
         if not r["excluded"]
     ]
     left, entered = kept.count((True, False)), kept.count((False, True))
-    p = float(stats.binomtest(left, left + entered).pvalue) if left + entered else 1.0 if kept else nan
+    p = float(scipy.stats.binomtest(left, left + entered).pvalue) if left + entered else 1.0 if kept else nan
     return [row | {"mcnemar_p": p} for row in rows]
 
 

@@ -15,6 +15,7 @@ from confscreen.config.settings import Settings
 from confscreen.core.model_roles import Role
 from confscreen.report.figures import canvas, panel_plots, screen_plots
 from confscreen.report.figures.captions import CAPTIONS, MOST_IN_FOREST, MOST_PANELS, MOST_ROWS
+from confscreen.report.figures.light_font import font_families
 from confscreen.report.figures.screen_plots import Labelled
 from confscreen.stats.terms import Kind
 
@@ -90,7 +91,7 @@ PLOTS = {
 def draw_figures(results: Sequence[SignalResult], settings: Settings, folder: Path) -> None:
     signals = list(zip(short_labels(list(results)), results, strict=True))
     folder.mkdir(parents=True, exist_ok=True)
-    with matplotlib.rc_context(canvas.STYLE), warnings.catch_warnings():
+    with matplotlib.rc_context(canvas.STYLE | {"font.family": font_families()}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         for name in CAPTIONS:
             if figure := PLOTS[name](signals, settings):
