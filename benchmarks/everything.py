@@ -104,6 +104,14 @@ def fitting(items, width=2048):
     return partial(fit_cell, Trials.from_columns(Cell("m", "c", (VERBAL.signal(PROBABILITY),)), columns), 42)
 
 
+def questions(n, distinct=5000):
+    rows = drawn("triviaqa/validation.jsonl", min(n, distinct))
+    return [
+        {"question": f"{at}. {rows[at % distinct]['question']}", "aliases": rows[at % distinct]["aliases"]}
+        for at in range(n)
+    ]
+
+
 def study(items, models=1):
     """The store holds all the replies already, so no server is asked."""
     from confscreen.config.study import validate_config
@@ -114,7 +122,7 @@ def study(items, models=1):
     from confscreen.ingest.items.loading import load_items
 
     (folder := Path(f"{items}-{models}").resolve()).mkdir()
-    pd.DataFrame(drawn("triviaqa/validation.jsonl", items)).to_json(folder / "items.json", orient="records")
+    pd.DataFrame(questions(items)).to_json(folder / "items.json", orient="records")
     servers = {f"m{n}": {"url": "http://127.0.0.1:1", "model": f"m{n}"} for n in range(models)}
     given = {"items": {"path": str(folder / "items.json")}, "models": servers, "conditions": ["numeric"]}
     (folder / "config.yaml").write_text(json.dumps(given))
