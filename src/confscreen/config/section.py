@@ -2,11 +2,14 @@
 
 import ast
 import inspect
+import json
 from collections.abc import Iterable
 from difflib import get_close_matches
 from itertools import pairwise
+from math import inf
 from typing import Any
 
+import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 
@@ -55,3 +58,9 @@ def first_problem(error: ValidationError) -> str:
     elif problem["type"] in ("tuple_type", "list_type"):
         message = "write this as a list, in [brackets]"
     return f"{place}: {message}" if place else message
+
+
+def as_yaml(section: dict[str, Any]) -> str:
+    """On one line, as a user would write it."""
+    plain = json.loads(json.dumps(section))  # with lists for tuples
+    return yaml.safe_dump(plain, default_flow_style=True, sort_keys=False, width=inf).strip()

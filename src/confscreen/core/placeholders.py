@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 _NAME = r"[^\W\d][\w.\- ]*"
 _BRACES = re.compile(
@@ -12,6 +13,7 @@ _BRACES = re.compile(
 )
 
 
+@lru_cache(maxsize=1024)
 def placeholder_key(name: str) -> str:
     """`{source_text}` and `{Source Text}` are one placeholder."""
     return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
@@ -19,7 +21,8 @@ def placeholder_key(name: str) -> str:
 
 def placeholders(template: str) -> list[str]:
     """What may be a placeholder. Several words are one only where a column has that name."""
-    return [match["name"].strip() for match in _BRACES.finditer(template) if match["name"]]
+    matches = _BRACES.finditer(template) if "{" in template else ()
+    return [match["name"].strip() for match in matches if match["name"]]
 
 
 def fill(template: str, values: Mapping[str, str]) -> str:
@@ -30,4 +33,4 @@ def fill(template: str, values: Mapping[str, str]) -> str:
             return f"{{{match['escaped']}}}"
         return values.get(placeholder_key(match["name"]), match[0]) if match["name"] else match[0]
 
-    return _BRACES.sub(filled, template)
+    return _BRACES.sub(filled, template) if "{" in template else template

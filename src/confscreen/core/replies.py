@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import chain
 from pathlib import Path
@@ -55,7 +55,7 @@ class Request:
 
     def key(self, weights: str) -> str:
         """A hash of all that determines the reply. Stored replies are found by it, so it may never change."""
-        settings = {name: value for name, value in asdict(self.decoding).items() if value not in (None, ())}
+        settings = {name: value for name, value in vars(self.decoding).items() if value not in (None, ())}
         key = digest([weights, self.prompt, settings, self.sample, *filter(None, [self.literals])])
         return digest([key, self.retraces.tokens]) if self.retraces else key
 

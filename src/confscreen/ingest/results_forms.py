@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from confscreen.config.items_and_imports import DEFAULT_GRADING, Import
+from confscreen.config.items_and_imports import DEFAULT_GRADING, Roles
 from confscreen.core.answer_form import REFUSAL, UNANSWERABLE, AnswerForm
 from confscreen.core.items import Item
 from confscreen.core.json_members import members, value_text
@@ -27,13 +27,13 @@ FEW_STRAYS = 0.1  # of all answers
 MOST_STRAYS = 0.75  # of the wrong answers. To an open question, hardly any of them is another's gold answer
 
 
-def form_of(parts: Sequence[Part], options: Import, *, has_options: bool) -> AnswerForm:
+def form_of(parts: Sequence[Part], options: Roles, name: str, *, has_options: bool) -> AnswerForm:
     """One for all of a file's groups."""
     if has_options or all("answer" not in own and not read for own, read in parts):
         return AnswerForm()
     gold = (aliases or () for own, _ in parts for aliases in _values(own, "aliases"))
     refusal = REFUSAL if any(UNANSWERABLE in aliases for aliases in gold) else None
-    return AnswerForm(_classes(parts, options), refusal)
+    return AnswerForm(_classes(parts, options, name), refusal)
 
 
 def with_form(own: Columns, read: Answers | None, form: AnswerForm, grading: str) -> Part:
@@ -80,12 +80,12 @@ def _as_objects(own: Columns, read: Answers) -> Answers | None:
     return replace(read, readings=readings, grades=grades)
 
 
-def _classes(parts: Sequence[Part], options: Import) -> tuple[str, ...]:
+def _classes(parts: Sequence[Part], options: Roles, name: str) -> tuple[str, ...]:
     if isinstance(options.classes, tuple):
         given = {answer for part in parts for answer in _answers(*part) if answer}
         if given and not any(class_of(answer, options.classes) for answer in given):
             raise UserError(
-                f"{options.path} answers {listed(sorted(given))}, but the classes are "
+                f"{name} answers {listed(sorted(given))}, but the classes are "
                 f"{listed(options.classes)}. Write both alike."
             )
         return options.classes

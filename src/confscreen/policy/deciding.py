@@ -20,7 +20,9 @@ from confscreen.ingest.answer_forms import read_bare
 from confscreen.ingest.replies.to_trials import Measurement
 from confscreen.policy.asking import Access, Answerer, as_table, items_to_ask
 from confscreen.policy.file_format import Offer, PolicyFile, Prompting, SavedSignal, read_policy
+from confscreen.policy.records import WorkedOut, worked_out
 from confscreen.reading.result import WITHHELD
+from confscreen.signals.combined import TOKEN_FEATURES
 from confscreen.tables.correctness_and_confidence import read_confidence
 from confscreen.tables.table import as_text, listed
 
@@ -128,17 +130,18 @@ class Policy:
                 decision = _of_document(item.form.names, decisions) if item.form.fields else decisions[0]
                 yield item, replace(decision, reply=reply.text)
 
-    def decide(
-        self, value: float | str | Mapping[str, Any] | None, *, answer: Any = None, fitted: bool = False
-    ) -> Decision:
+    def decide(self, value: Any, *, answer: Any = None, fitted: bool = False) -> Decision:
         """For a value of the signal, in the threshold's units.
 
         A policy on `combined` takes a mapping of the columns that it was fitted on. It takes a bare number
         only with `fitted=True`, which says that the number is a value of `combined` itself.
         A policy with classes abstains from an `answer` that is none of them. The mapping may hold that too.
+        A policy that was made from replies, tokens or options' probabilities takes a record like its file's.
         """
         saved, fit = self.saved, self.saved.fit
-        if isinstance(value, Mapping):
+        if record := worked_out(saved, value, _on_column_scale, needs_answer=self.takes_class and not answer):
+            value, answer = record, record.answer if answer is None else answer
+        elif isinstance(value, Mapping):
             keys = [key for key in (saved.answer_column, "answer") if key and key in value]
             if self.takes_class and not keys and answer is None:
                 raise UserError(
@@ -170,6 +173,8 @@ class Policy:
 
     def _given_value(self, value: Any, predicted: str | None) -> float:
         fit, own = self.saved.fit, self.saved.signal
+        if isinstance(value, WorkedOut):
+            return float((self.combine(value.inputs, [predicted]) if fit else value.inputs[own.column])[0])
         if not isinstance(value, Mapping):
             return _on_column_scale(own, value)
         if fit and not fit.inputs:
@@ -187,7 +192,7 @@ class Policy:
     def combine(self, inputs: Mapping[str, np.ndarray], classes: Sequence[str | None] = ()) -> np.ndarray:
         """`combined` from an imported file's signals, by column. NaN where too much is missing."""
         assert self.saved.fit and self.saved.fit.combination
-        absent = np.isnan(list(inputs.values())).all(axis=0)
+        absent = np.isnan([own for name, own in inputs.items() if name not in TOKEN_FEATURES]).all(axis=0)
         return np.where(absent, nan, self.saved.fit.combination.probabilities(inputs, None, classes))
 
     def answers(self, values: np.ndarray) -> np.ndarray:
