@@ -42,9 +42,8 @@ def run(tmp_path):
 def test_jobs_share_a_process_but_no_variables(run, monkeypatch):
     monkeypatch.setenv("NOTES", "of the run")
     first = run("mine = 1; os.environ['NOTES'] = 'of the job'")
-    assert (
-        run("assert 'mine' not in globals() and os.environ['NOTES'] == 'of the run'") == first != os.getpid()
-    )
+    second = run("assert 'mine' not in globals() and os.environ['NOTES'] == 'of the run'")
+    assert first == second != os.getpid()
 
 
 def test_jobs_at_once_get_a_process_each(run, tmp_path):
