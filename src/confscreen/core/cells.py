@@ -28,6 +28,8 @@ class Signal:
     timing: str = NOT_RECORDED
     held_out: bool = False  # it was fitted or picked on the choosing items, so only the others may judge it
     file_column: str | None = field(default=None, compare=False)  # where an imported file held it
+    missing: tuple[str, ...] = field(default=(), compare=False)  # what stood for no value there
+    file_scale: str | None = field(default=None, compare=False)  # the one named for it, if lower is surer
     variant_of: str | None = None  # the signal that heads its family
 
     @property
@@ -73,6 +75,7 @@ class Cell:
     origin: Origin | None = None  # None where this study generated the replies
     judge: Judge | None = None
     labelled_at_random: bool = False  # the rows that have a label are a random sample of all
+    first_labels: bool = False  # its file had none, and these are from the first sheets of a review
     form: AnswerForm = field(default_factory=AnswerForm)
     answer_column: str | None = None  # where an imported file held the answers
 
