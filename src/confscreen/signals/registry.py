@@ -21,6 +21,7 @@ SIGNALS = (
     "confscreen.signals.likelihood:FIRST",
     "confscreen.signals.likelihood:SUMMED",
     "confscreen.signals.likelihood:ENTROPY",
+    "confscreen.signals.trace_length:TRACE_LENGTH",
 )
 
 _definition = cache(resolve_name)
