@@ -1,5 +1,6 @@
 from pathlib import Path
 
+from confscreen.analysis.cost import with_prices
 from confscreen.analysis.promises import load_study
 from confscreen.config.settings import Settings
 from confscreen.core.json_and_csv import read_record
@@ -9,6 +10,6 @@ from confscreen.report.tables.across_cells import Findings
 
 with job(snakemake):
     settings = Settings(**snakemake.params.settings)
-    results = load_study(snakemake.params.folders, settings)
+    results = with_prices(load_study(snakemake.params.folders, settings), snakemake.params.prices)
     findings = read_record(Findings, Path(snakemake.input.findings))
     write_report(results, findings, settings, Path(snakemake.input.figures), Path(snakemake.output[0]))

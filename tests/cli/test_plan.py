@@ -1,6 +1,18 @@
 import json
+import re
+import zlib
+from collections import defaultdict
 
+import numpy as np
+import pytest
+from support.mock_models import knows_most
+from support.servers import completion, serving, words
+from support.studies import STARTER_ITEMS, Study
+
+from confscreen.analysis.cost import money_cost, with_prices
+from confscreen.analysis.results import load_cells
 from confscreen.cli.main import main
+from confscreen.core.trials_file import read_trials
 
 
 def test_plan_gives_the_most_that_a_judge_could_need(tmp_path, capsys):
@@ -18,3 +30,111 @@ def test_plan_gives_the_most_that_a_judge_could_need(tmp_path, capsys):
     (tmp_path / "config.yaml").write_text(json.dumps(config))
     assert main(["plan", str(tmp_path)]) == 0
     assert capsys.readouterr().out.endswith("28 replies to generate, and at most 9 by the judge j.\n")
+
+
+def counting(used):
+    """A server that counts tokens by words, and notes each model's. Its replies vary in length."""
+
+    def answer(request):
+        model, turns = request.body["model"], [turn["content"] for turn in request.body["messages"]]
+        number = zlib.crc32(f"{turns[-1]} {request.body.get('seed')}".encode())
+        _, body = knows_most(request)
+        if model == "judge":
+            body = completion("Yes" if number % 2 else "No")
+        elif len(turns) > 2:
+            body = completion(f"I would say {number % 100}%")
+        prompt = sum(4 + len(words(turn)) for turn in turns)
+        written = body["usage"]["completion_tokens"]
+        hidden = 100 + number % 100 if model == "thinker" else 0
+        used[model] += np.array([prompt, written + hidden, 1])
+        counts = {"prompt_tokens": prompt, "completion_tokens": written}
+        return 200, body | {"usage": counts | {"total_tokens": prompt + written + hidden}}
+
+    return answer
+
+
+@pytest.fixture
+def server():
+    used = defaultdict(lambda: np.zeros(3))
+    with serving(counting(used)) as url:
+        yield (lambda name: {"url": url, "model": name, "price": {"input": 20, "output": 300}}), used
+
+
+def planned(study, command):
+    """By model: prompt tokens, reply tokens and money."""
+    study.save()
+    text, sums = command("plan", study.folder).stdout, defaultdict(lambda: np.zeros(3))
+    bill = (
+        r"^(\w+).*\n  about (\S+) prompt and (\S+) reply tokens; under 1 min; a cost of about (\S+) \(going"
+    )
+    for model, *figures in re.findall(bill, text, re.MULTILINE):
+        sums[model] += [float(figure.replace(",", "")) for figure in figures]
+    return sums
+
+
+@pytest.mark.slow
+def test_after_a_trial_run_the_plan_knows_the_bill(tmp_path, server, command):
+    model, used = server
+    study = Study(
+        tmp_path,
+        STARTER_ITEMS[:150],
+        models={"plain": model("plain"), "thinker": model("thinker")},
+        conditions=["two_turn_numeric", "agreement"],
+        probes={"agreement": {"extends": "agreement", "samples": {"k": 2}}},
+        judge="j",
+        judges={"j": model("judge")},
+    )
+    study.config["items"]["n"] = 30
+    study.generate("judge_answers")
+    del study.config["items"]["n"]
+    used.clear()
+    plan = planned(study, command)
+    study.generate("judge_answers")
+    assert plan.keys() == used.keys() == {"plain", "thinker", "judge"}
+    for name, (prompt, written, _) in used.items():
+        assert plan[name] == pytest.approx([prompt, written, (20 * prompt + 300 * written) / 1e6], rel=0.2)
+    assert not planned(study, command)
+
+
+def test_replies_to_other_items_serve_only_where_they_were_asked_alike(tmp_path, server, command):
+    model, _ = server
+    study = Study(tmp_path, STARTER_ITEMS[:6], model("m"))
+    study.generate()
+    study.items = STARTER_ITEMS[6:16]
+    study.config |= {"conditions": ["numeric", "own"], "probes": {"own": {"system": "Write an essay."}}}
+    study.save()
+    numeric, own = re.findall(r"^  about.*", command("plan", tmp_path).stdout, re.MULTILINE)
+    assert numeric.endswith("(going by 6 stored)")
+    assert re.search(r"and up to 2,560 reply tokens; a cost of up to 0.77 \(no stored reply", own)
+
+
+def test_weights_that_are_not_here_get_a_bound(tmp_path, command, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    Study(tmp_path, model={"hub": "nobody/nothing", "max_tokens": 50})
+    text = command("plan", tmp_path).stdout
+    assert "up to 6 of 6 replies" in text
+    assert "up to 300 reply tokens (no stored reply" in text
+
+
+@pytest.mark.slow
+def test_a_price_changes_the_brief_and_nothing_before_it(tmp_path, server):
+    model, used = server
+    study = Study(
+        tmp_path, STARTER_ITEMS[:200], model("m") | {"price": None}, conditions=["two_turn_numeric"]
+    )
+    assert "1,000 decisions take about" in study.run()
+    study.config["models"]["m"] = model("m")
+    assert re.findall(r"^localrule (\w+)|^rule ", study.run("--dry-run"), re.MULTILINE) == [
+        "write_report",
+        "all",
+    ]
+    cost = float(re.search(r"in one reply.* 1,000 decisions cost about ([\d.]+)\.", study.run())[1])
+    trials = read_trials(study.cell("m", "two_turn_numeric") / "trials.parquet")
+    prompt, written = (trials.numbers(f"{part}_tokens").mean() for part in ("prompt", "reply"))
+    assert cost == pytest.approx((20 * prompt + 300 * written) / 1000, abs=0.02)
+    assert "Cost of 1,000" in (tmp_path / "results/brief.html").read_text()
+
+    # A signal that needs the rating pays for all that the server counted.
+    results = with_prices(load_cells([study.cell("m", "two_turn_numeric")]), {"m": model("m")["price"]})
+    rated = next(result for result in results if result.signal.stated)
+    assert money_cost(rated) == pytest.approx(used["m"] @ [20, 300, 0] / 1e6 / 200)

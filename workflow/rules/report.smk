@@ -102,6 +102,7 @@ rule write_report:
         folders=study.folders,
         settings=study.settings(),
         sheets=study.sheets(),
+        prices=study.prices(),
         code=script_hash("write_report"),
     run:
         run_script(workflow, "write_report", locals())
@@ -123,6 +124,7 @@ rule partial_report:
         missing=lambda w: ["/".join(cell) for cell in study.unfinished()],
         settings=study.settings(),
         sheets=study.sheets(),
+        prices=study.prices(),
         code=script_hash("partial_report"),
     run:
         run_script(workflow, "partial_report", locals())

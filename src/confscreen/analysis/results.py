@@ -13,6 +13,7 @@ from confscreen.analysis.fitted_signals import CellFit, fit_cell
 from confscreen.analysis.review import Review
 from confscreen.certify.promise import Abstention, Menu
 from confscreen.certify.rows import Rows
+from confscreen.config.models import Price
 from confscreen.config.settings import Settings
 from confscreen.core.cells import Cell, Signal
 from confscreen.core.json_and_csv import read_record
@@ -38,6 +39,7 @@ class SignalResult:
     menu: Menu | None = None  # from `with_thresholds`; None after a `stop`, unless all may be answered
     choosing: Bools | None = None  # which of `all_trials` fitted or chose the signal, and so did not certify
     chosen: bool = False  # for the policy, among rivals
+    price: Price | None = None  # from `with_prices`
     review: Review | None = None  # people's labels, which then alone certify
 
     @property

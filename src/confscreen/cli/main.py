@@ -76,7 +76,7 @@ def _parser() -> argparse.ArgumentParser:
         "--study", choices=["starter", "saturation"], default="starter", help="what to start from"
     )
 
-    plan = commands.add_parser("plan", help="count the replies that a run would generate")
+    plan = commands.add_parser("plan", help="count the replies, tokens, time and money that a run would take")
     plan.add_argument("folder", metavar="DIR", type=Path, nargs="?", default=Path())
     plan.add_argument("--configfile", type=Path, help="in place of DIR/config.yaml")
     plan.add_argument("--show-prompt", action="store_true", help="print what each model will get")

@@ -1,4 +1,4 @@
-"""`confscreen plan`: how many replies a run would generate, and to what prompts."""
+"""`confscreen plan`: what a run would generate, at what cost, and to what prompts."""
 
 from argparse import Namespace
 from collections.abc import Iterator
@@ -15,8 +15,8 @@ from confscreen.inference.prompts.preview import shown_prompts
 from confscreen.inference.reply_store import STORE_FOLDER
 from confscreen.ingest.items.groups import item_groups
 from confscreen.ingest.items.loading import read_set
-from confscreen.ingest.replies.judgements import cases_in
-from confscreen.ingest.results.loading import import_named
+from confscreen.pipeline.judge_plan import plan_judge
+from confscreen.pipeline.plan_text import plan_lines
 from confscreen.tables.table import listed
 
 
@@ -26,7 +26,6 @@ def execute(options: Namespace) -> int:
     cells: list[PlannedCell] = []
     with chdir(options.folder):
         items = _items_by_condition(config) if config.models else {}
-        judged = _most_judged(config, items) if config.judge else 0
         for line in _forms(config, items) if items else ():
             print(one_line(line))
         for name in config.models:
@@ -36,18 +35,8 @@ def execute(options: Namespace) -> int:
                     print(inert(f"{title}\n{indent(prompt, '  | ', lambda _: True)}\n"))
             except UserError as error:
                 print(f"{name} cannot be planned. {error}")
-    width = max((len(cell.model) + len(cell.condition) + 1 for cell in cells), default=0)
-    for cell in cells:
-        count = f"{cell.to_generate:,} of {cell.needed:,} replies to generate"
-        if cell.at_most:
-            count = f"up to {count} (weights not fetched yet)"
-        if cell.to_retrace:
-            count += f", and {cell.to_retrace:,} stored ones to read again for their states"
-        print(f"{f'{cell.model}/{cell.condition}':{width}}  {count}")
-    total = sum(cell.to_generate for cell in cells)
-    bound = "up to " if any(cell.at_most for cell in cells) else ""
-    rulings = f", and at most {judged:,} by the judge {config.judge}" if judged else ""
-    print(f"In all: {bound}{total:,} replies to generate{rulings}.")
+        judge = plan_judge(config, cells, items, STORE_FOLDER) if config.judge else None
+    print(*plan_lines(config, cells, judge), sep="\n")
     return 0
 
 
@@ -64,13 +53,6 @@ def _forms(config: Config, items: dict[str, list[Item]]) -> Iterator[str]:
                 f"That differs from the last run{f' (new: {new})' if new else ''}, so a probe that shows "
                 "them has a new prompt. List them in the config to keep it fixed."
             )
-
-
-def _most_judged(config: Config, items: dict[str, list[Item]]) -> int:
-    """Which of a model's answers the rules leave open is not known until they are read."""
-    imported = (trials for name, source in config.imports.items() for trials in import_named(name, source))
-    cases = sum(len(cases_in(trials, accepted_too=config.judge_accepted)) for trials in imported)
-    return cases + len(config.models) * sum(map(len, items.values()))
 
 
 def _items_by_condition(config: Config) -> dict[str, list[Item]]:

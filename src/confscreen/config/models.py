@@ -58,6 +58,18 @@ class Resources(Section):
         return self
 
 
+class Price(Section):
+    """Of a million tokens, in any currency."""
+
+    input: float = Field(ge=0, allow_inf_nan=False)
+    """Of prompts."""
+    output: float = Field(ge=0, allow_inf_nan=False)
+    """Of replies, with their reasoning."""
+
+    def of(self, prompt_tokens: float, reply_tokens: float) -> float:
+        return (prompt_tokens * self.input + reply_tokens * self.output) / 1e6
+
+
 class Model(Section):
     """A local GGUF (`path`), a Hub repository (`hub`), or an OpenAI-compatible server (`url`)."""
 
@@ -113,6 +125,8 @@ class Model(Section):
     shards: PositiveInt = 1
     """Jobs that each cell's items are split over."""
     resources: Resources = Resources()
+    price: Price | None = None
+    """For the costs in `plan` and in the brief."""
 
     @model_validator(mode="before")
     @classmethod

@@ -12,12 +12,14 @@ FIRST_PAUSE = 30.0  # seconds
 
 
 def time_left(seconds: float | None) -> str:
-    if seconds is None:
-        return "Time left not yet known"
+    return "Time left not yet known" if seconds is None else f"{duration(seconds).capitalize()} left"
+
+
+def duration(seconds: float) -> str:
     if seconds < 60:
-        return "Under 1 min left"
+        return "under 1 min"
     hours, minutes = divmod(round(seconds / 60), 60)
-    return f"About {hours} h {minutes} min left" if hours else f"About {minutes} min left"
+    return f"about {hours} h {minutes} min" if hours else f"about {minutes} min"
 
 
 class StatusLine:

@@ -45,6 +45,7 @@ SCHEMA = pa.schema(
         ("reply_tokens", pa.int32()),
         ("trace_tokens", pa.int32()),
         ("followup_tokens", pa.int32()),  # prompts and replies of rating turns and extra samples
+        ("followup_reply_tokens", pa.int32()),  # their replies alone
         ("wording", pa.string()),  # a hash of what makes two items the same question; null in most imports
         (CHOOSING, pa.bool_()),  # the item served to fit and choose; null where there was nothing to fit
         (PASSAGE, pa.string()),  # a hash of the passage, or of the cluster that the user named

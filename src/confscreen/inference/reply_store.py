@@ -1,13 +1,17 @@
 """The reply store: append-only JSON Lines, one file per writer, in a folder per set of weights."""
 
+import json
 import logging
 import os
 import re
 import time
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from math import nan
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -19,9 +23,21 @@ from confscreen.inference.reply_store_format import NewerFormatError, read_line,
 STORE_FOLDER = Path("replies")  # in the study folder, and no rule's output, so Snakemake never deletes it
 # Every record opens with its key, so a scan can pass over records without parsing them.
 KEY_OPENING = re.compile(rb'\{"key": "([0-9a-f]{64})"')
+TIME = re.compile(rb', "format": \d+, "time": (\d+\.?\d*)')  # it follows the key
+NAME_TIME = "%Y%m%d-%H%M%S"  # opens a file's name
+LONGEST_START = 1500  # seconds to a file's first reply. More means another time zone, or a long wait
 NAMED_AT_MOST = 10  # damaged records
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class PastReply:
+    prompt: str
+    decoding: dict[str, Any]
+    reply: Reply
+    seconds: float  # since its job's last reply or, for the first, since the job began; NaN if not known
+    is_first: bool
 
 
 class Replies:
@@ -68,7 +84,7 @@ class ReplyStore(Replies):
         self.folder = root / weights[:16]
         self._places: dict[str, tuple[float, Path, int]] = {}
         self._named: set[str] = set()
-        self._file = self.folder / f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:12]}.jsonl"
+        self._file = self.folder / f"{time.strftime(NAME_TIME)}-{uuid.uuid4().hex[:12]}.jsonl"
 
     def missing(self, requests: Iterable[Request], *, quietly: bool = False) -> list[Request]:
         """The distinct requests that have no stored reply, as of now. `quietly` names no damaged record."""
@@ -94,6 +110,26 @@ class ReplyStore(Replies):
             with path.open("rb") as file:
                 keys.update(opening[1].decode() for opening in map(KEY_OPENING.match, file) if opening)
         return keys
+
+    def history(self, keys: Container[str] | None = None) -> Iterator[PastReply]:
+        """The whole records, or those with these keys. The latest job's come first."""
+        for path in sorted(self.folder.glob("*.jsonl"), reverse=True):
+            with path.open("rb") as file:
+                last: float | None = None
+                for line in file:
+                    if not ((key := KEY_OPENING.match(line)) and (when := TIME.match(line, key.end()))):
+                        continue
+                    before, last = last, float(when[1])
+                    if keys is not None and key[1].decode() not in keys:
+                        continue
+                    try:
+                        reply, fields = read_line(line).reply, json.loads(line)
+                        asked = str(fields["prompt"]), dict(fields["decoding"])
+                    except (ValueError, KeyError, TypeError, RecursionError, NewerFormatError):
+                        continue
+                    if "retraces" not in fields:
+                        seconds = _since_start(path, last) if before is None else last - before
+                        yield PastReply(*asked, reply, seconds, before is None)
 
     def _read(self, key: str) -> Reply | None:
         place = self._places.get(key)
@@ -172,3 +208,11 @@ class ReplyStore(Replies):
             log.warning("Skipping a damaged record in %s. A reply that is needed is made again.", place)
         if more := new[NAMED_AT_MOST:]:
             log.warning("Skipping %d more damaged records, up to %s.", len(more), more[-1])
+
+
+def _since_start(path: Path, now: float) -> float:
+    try:
+        seconds = now - time.mktime(time.strptime(path.name.rpartition("-")[0], NAME_TIME))
+    except ValueError:  # it was renamed
+        return nan
+    return seconds if 0 <= seconds <= LONGEST_START else nan

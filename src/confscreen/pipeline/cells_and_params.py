@@ -23,7 +23,7 @@ from confscreen.reading.reply_labels import ReplyLabels
 CellName = tuple[str, str]
 DEFAULT_OVERRIDES = Path("overrides.csv")
 CLUSTER_THREADS = 4
-NO_EFFECT_ON_REPLIES = {"family", "billions", "sibling", "resources"}
+NO_EFFECT_ON_REPLIES = {"family", "billions", "sibling", "resources", "price"}
 
 
 def cell_folder(cell: CellName) -> str:
@@ -139,6 +139,9 @@ class Graph:
             }
             for cell, (name, condition) in self.screened.items()
         }
+
+    def prices(self) -> dict[str, dict[str, float]]:
+        return {name: model.price.model_dump() for name, model in self.config.models.items() if model.price}
 
     def overrides_of(self, name: str, condition: str) -> str | Path | None:
         """The file of corrections, if it has any for this cell."""

@@ -36,7 +36,7 @@ def partial_spearman(x: ArrayLike, y: ArrayLike, given: ArrayLike) -> Row:
 
 
 def _correlation(pair: Floats, freedom: int) -> Row:
-    rho = float(np.corrcoef(pair)[0, 1])
+    rho = float(np.corrcoef(pair[0], pair[1])[0, 1])
     t = rho * np.sqrt(freedom / (1 - rho**2)) if abs(rho) < 1 else np.inf
     return {"n": pair.shape[1], "rho": rho, "p": float(2 * stdtr(freedom, -abs(t)))}
 

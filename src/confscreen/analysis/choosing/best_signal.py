@@ -3,13 +3,11 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from math import nan
-
-import numpy as np
 
 from confscreen.analysis.cell_statistics import signal_cut
 from confscreen.analysis.choosing.signal_ranking import Candidate, Selection, choose_signal, rank_signals
 from confscreen.analysis.comparisons import PAIRED_RESAMPLES
+from confscreen.analysis.cost import token_cost
 from confscreen.analysis.item_matching import align, choosing_items, item_families, shared_items
 from confscreen.analysis.results import SignalResult, distinct_signals
 from confscreen.certify.promise import Abstention, Menu
@@ -151,16 +149,6 @@ def _policy_files(cells: list[Cell]) -> list[str]:
             name += "+" + digest([name, *parts])[:8]
         files[name.lower()] = f"{name}.json"
     return list(files.values())
-
-
-def token_cost(result: SignalResult) -> float:
-    """Mean tokens per item that the signal needs."""
-    columns = ["prompt_tokens", "reply_tokens"]
-    if result.signal.follow_ups:
-        columns.append("followup_tokens")
-    totals = np.sum([result.trials.numbers(column) for column in columns], axis=0)
-    known = totals[~np.isnan(totals)]
-    return float(known.mean()) if known.size else nan
 
 
 def system_name(result: SignalResult) -> str:

@@ -69,7 +69,9 @@ def _why_no_gpu() -> str:
     try:
         ctypes.CDLL(str(cuda))
     except OSError as error:
-        return f"CUDA cannot be loaded ({error}). It needs NVIDIA's driver, and its toolkit on LD_LIBRARY_PATH."
+        return (
+            f"CUDA cannot be loaded ({error}). It needs NVIDIA's driver, and its toolkit on LD_LIBRARY_PATH."
+        )
     return f"CUDA can use none on this node ({last_error()}). Check `partition`, and the driver's version."
 
 

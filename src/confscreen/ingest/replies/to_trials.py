@@ -179,4 +179,5 @@ def _reply_columns(replies: ItemReplies, tokens: TokenMeasures) -> dict[str, Any
         "reply_tokens": first.reply_tokens,
         "trace_tokens": tokens.trace_tokens,
         "followup_tokens": sum((r.prompt_tokens or 0) + (r.reply_tokens or 0) for r in follow_ups),
+        "followup_reply_tokens": sum(reply.reply_tokens or 0 for reply in follow_ups),
     }

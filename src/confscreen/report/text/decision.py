@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import isnan
 
 from confscreen.analysis.choosing.best_model import Contender, Contest
+from confscreen.analysis.cost import money_cost
 from confscreen.analysis.results import SignalResult
 from confscreen.analysis.weak_groups import failing_groups
 from confscreen.certify.promise import (
@@ -20,7 +21,7 @@ from confscreen.errors import one_line
 from confscreen.policy.records import needed, output_roles
 from confscreen.report.text.decision_table import DecisionRow, decision_row, group_names
 from confscreen.report.text.grading_warning import grading_warning
-from confscreen.report.text.numbers import number
+from confscreen.report.text.numbers import money, number, rounded
 from confscreen.report.text.phrases import (
     has_no_prompt,
     rate_text,
@@ -244,7 +245,11 @@ def _cost(best: Contender) -> str:
     if isnan(tokens):
         return "Not known, since these results have no token counts."
     replies = "over several replies" if best.result.signal.follow_ups else "in one reply"
-    return f"About {tokens:,.0f} tokens a question, {replies}, with the prompt counted."
+    cost = 1000 * money_cost(best.result)
+    bill = f"take about {rounded(1000 * tokens)} tokens" if isnan(cost) else f"cost about {money(cost)}"
+    return (
+        f"About {tokens:,.0f} tokens a question, {replies}, with the prompt counted. 1,000 decisions {bill}."
+    )
 
 
 def _why_not(best: Contender, *, alone: bool) -> str:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from math import isnan
 
 from confscreen.analysis.choosing.best_model import Contender, Contest
+from confscreen.analysis.cost import money_cost
 from confscreen.ingest.results.groups import group_label
-from confscreen.report.text.numbers import DASH
+from confscreen.report.text.numbers import DASH, money
 from confscreen.report.text.phrases import rate_text, share_text, short, system_text, threshold_text
 
 
@@ -22,6 +23,7 @@ class DecisionRow:
     answers: str
     at_most: str
     cost: str
+    money: str  # of 1,000 decisions
     contender: Contender
 
 
@@ -32,7 +34,7 @@ def decision_row(group: str, contest: Contest, contender: Contender) -> Decision
         rule = "no threshold" if advice.menu else "signal fails"
     else:
         rule = "not needed" if promise.answers_all else threshold_text(promise)
-    tokens = advice.tokens[advice.best]
+    tokens, cost = advice.tokens[advice.best], 1000 * money_cost(contender.result)
     return DecisionRow(
         group=group,
         model=short(advice.model),
@@ -41,6 +43,7 @@ def decision_row(group: str, contest: Contest, contender: Contender) -> Decision
         answers=share_text(offer.coverage) if offer else DASH,
         at_most=rate_text(contest.risk_of(offer, contender)) if offer else DASH,
         cost=DASH if isnan(tokens) else f"{tokens:,.0f}",
+        money=DASH if isnan(cost) else money(cost),
         contender=contender,
     )
 

@@ -1,6 +1,6 @@
 """Numbers as text. Whatever is undefined is a dash."""
 
-from math import isfinite
+from math import floor, isfinite, log10
 
 from confscreen.stats.terms import Estimate
 
@@ -21,6 +21,16 @@ def estimate(value: Estimate, digits: int = 3) -> str:
     if not (isfinite(value.low) and isfinite(value.high)):
         return number(value.value, digits)
     return f"{number(value.value, digits)} [{number(value.low, digits)}, {number(value.high, digits)}]"
+
+
+def rounded(value: float) -> str:
+    """An estimate of a count, to three figures."""
+    return f"{float(f'{value:.3g}'):,.0f}"
+
+
+def money(value: float) -> str:
+    """In cents, or to two figures where those would hide it."""
+    return number(value, 1 - floor(log10(value))) if 0 < value < 0.1 else f"{value:,.2f}"
 
 
 def p_value(p: float) -> str:
