@@ -12,7 +12,6 @@ from support.studies import STARTER_ITEMS, Study
 from confscreen.analysis.cost import money_cost, with_prices
 from confscreen.analysis.results import load_cells
 from confscreen.cli.main import main
-from confscreen.core.trials_file import read_trials
 
 
 def test_plan_gives_the_most_that_a_judge_could_need(tmp_path, capsys):
@@ -88,11 +87,20 @@ def test_after_a_trial_run_the_plan_knows_the_bill(tmp_path, server, command):
     study.generate("judge_answers")
     del study.config["items"]["n"]
     used.clear()
-    plan = planned(study, command)
+    early = planned(study, command)
+    study.generate()
+    judging = planned(study, command)
     study.generate("judge_answers")
-    assert plan.keys() == used.keys() == {"plain", "thinker", "judge"}
-    for name, (prompt, written, _) in used.items():
-        assert plan[name] == pytest.approx([prompt, written, (20 * prompt + 300 * written) / 1e6], rel=0.2)
+    bills = {
+        name: [asked, written, (20 * asked + 300 * written) / 1e6]
+        for name, (asked, written, _) in used.items()
+    }
+    for name in ("plain", "thinker"):
+        assert early[name] == pytest.approx(bills[name], rel=0.1)
+    assert sum(early.values()) == pytest.approx(np.sum(list(bills.values()), axis=0), rel=0.2)
+    # Thirty answers tell only roughly how many will reach the judge. All of them tell it exactly.
+    assert early["judge"] == pytest.approx(bills["judge"], rel=0.6)
+    assert judging == {"judge": pytest.approx(bills["judge"], rel=0.03)}
     assert not planned(study, command)
 
 
@@ -124,17 +132,14 @@ def test_a_price_changes_the_brief_and_nothing_before_it(tmp_path, server):
     )
     assert "1,000 decisions take about" in study.run()
     study.config["models"]["m"] = model("m")
-    assert re.findall(r"^localrule (\w+)|^rule ", study.run("--dry-run"), re.MULTILINE) == [
-        "write_report",
-        "all",
-    ]
-    cost = float(re.search(r"in one reply.* 1,000 decisions cost about ([\d.]+)\.", study.run())[1])
-    trials = read_trials(study.cell("m", "two_turn_numeric") / "trials.parquet")
-    prompt, written = (trials.numbers(f"{part}_tokens").mean() for part in ("prompt", "reply"))
-    assert cost == pytest.approx((20 * prompt + 300 * written) / 1000, abs=0.02)
+    rules = re.findall(r"^rule (\w+)", study.run("--dry-run"), re.MULTILINE)
+    assert rules == ["write_report", "all"]
+    cost = float(re.search(r"over several replies.* 1,000 decisions cost about ([\d.]+)\.", study.run())[1])
+    assert cost == pytest.approx(5 * used["m"] @ [20, 300, 0] / 1e6, rel=0.02)
     assert "Cost of 1,000" in (tmp_path / "results/brief.html").read_text()
 
-    # A signal that needs the rating pays for all that the server counted.
+    # A signal of the first reply does not pay for the rating.
     results = with_prices(load_cells([study.cell("m", "two_turn_numeric")]), {"m": model("m")["price"]})
-    rated = next(result for result in results if result.signal.stated)
-    assert money_cost(rated) == pytest.approx(used["m"] @ [20, 300, 0] / 1e6 / 200)
+    alone = next(result for result in results if not result.signal.follow_ups)
+    asked, written = (alone.trials.numbers(f"{part}_tokens").mean() for part in ("prompt", "reply"))
+    assert money_cost(alone) == pytest.approx((20 * asked + 300 * written) / 1e6)

@@ -8,7 +8,7 @@ from pathlib import Path
 from confscreen.config.study import Config
 from confscreen.core.cells import Cell
 from confscreen.core.items import Item
-from confscreen.core.replies import Content, ItemReplies, Reply, Request
+from confscreen.core.replies import ItemReplies, Reply, Request
 from confscreen.grading.judge import Hearing, case
 from confscreen.inference.collection.bill import Bill
 from confscreen.inference.collection.findings import learn
@@ -80,7 +80,7 @@ def _docket(config: Config, cell: PlannedCell, items: Sequence[Item]) -> _Docket
     labels = ReplyLabels(**config.labels.model_dump())
     trials = read_cell(
         Cell(cell.model, cell.condition, (), role=conversation.role),
-        Asked(conversation.probe, [Content.STATEMENT], config.tasks[cell.condition].items.grader, labels),
+        Asked(conversation.probe, [], config.tasks[cell.condition].items.grader, labels),
         some,
         (ItemReplies(item.id, _first_reply(cell, item)) for item in some),
     )

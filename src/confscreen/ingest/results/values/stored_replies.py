@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from confscreen.config.items_and_imports import Roles
-from confscreen.core.replies import Finish, Reply
+from confscreen.core.replies import Decoding, Finish, Reply
 from confscreen.errors import UserError
 from confscreen.inference.server.responses import read_completion
 from confscreen.tables.cell_numbers import Place, Spelling, read_entries
@@ -87,7 +87,7 @@ def as_reply(choice: Record) -> Reply:
         "finish_reason": reason if isinstance(reason, str) else Finish.STOP,
         "logprobs": logprobs,
     }
-    return read_completion({"choices": [whole]}, (), False, {})
+    return read_completion({"choices": [whole]}, Decoding(0), {})
 
 
 def token_reply(cell: Any, texts: Any) -> Reply | None:
