@@ -18,6 +18,8 @@ from confscreen.stats.counts import Bools, Ints
 def item_families(results: Sequence[SignalResult]) -> list[int]:
     """A number for each signal. Those with the same number were measured on the same items, or mostly so."""
     cells = [result.trials for result in results]
+    if len(set(map(id, cells))) == 1:
+        return [0] * len(cells)
     # Looking founders up by item keeps this linear, however many families there are.
     founders: defaultdict[Hashable, defaultdict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     families: dict[int, int] = {}

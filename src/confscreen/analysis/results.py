@@ -23,7 +23,7 @@ from confscreen.inference.collection.account import Account
 from confscreen.stats.counts import Bools, Floats
 from confscreen.stats.screen.stability import Stability
 from confscreen.stats.screen.stage_a import ScreenResult
-from confscreen.stats.terms import MAX_MISSING, Kind, often_unread
+from confscreen.stats.terms import MAX_MISSING, Kind, Verdict, often_unread
 
 
 @dataclass(frozen=True)
@@ -90,11 +90,17 @@ class SignalResult:
 
 
 def analyse_cell(
-    trials: Trials, settings: Settings, *, stability: bool = True, fitted_on: Collection[str] = ()
+    trials: Trials,
+    settings: Settings,
+    *,
+    stability: bool = True,
+    stage_b: bool = True,
+    fitted_on: Collection[str] = (),
 ) -> list[SignalResult]:
     trials, fit = fit_cell(trials, settings.seed, fitted_on)
     screens = screen_cell(trials, bootstrap_cell(trials, settings), settings)
-    gates = gate_cell(trials, screens, settings)
+    bare = {name: Gated(screen.verdict is Verdict.STOP, None) for name, screen in screens.items()}
+    gates = gate_cell(trials, screens, settings) if stage_b else bare
     splits = split_cell(trials, settings) if stability else {}
     regradings = regrade_cell(trials, settings)
     return [

@@ -50,7 +50,9 @@ def load_to_review(data: Any, options: Mapping[str, Any]) -> list[Trials]:
     return labelled_or_not(lambda given: load_trials(data, given.said()), import_of(FRAME_NAME, options))
 
 
-def analyse_all(cells: Sequence[Trials], settings: Settings, out: Path | None = None) -> list[SignalResult]:
+def analyse_all(
+    cells: Sequence[Trials], settings: Settings, out: Path | None = None, *, stage_b: bool = True
+) -> list[SignalResult]:
     """A report's folder, `out`, remembers its looks, and its report needs the stability."""
     check_cut((signal for trials in cells for signal in trials.cell.signals), settings)
     record = LookRecord(out / FOLDER_RECORD) if out else None
@@ -58,7 +60,7 @@ def analyse_all(cells: Sequence[Trials], settings: Settings, out: Path | None = 
     for trials in cells:
         trials = with_first_labels(trials, sheets_of(trials.cell, sheets, alone=len(cells) == 1))
         earlier = record.fitted_on(settings.seed, len(trials.table)) if record else ()
-        results += analyse_cell(trials, settings, stability=bool(out), fitted_on=earlier)
+        results += analyse_cell(trials, settings, stability=bool(out), stage_b=stage_b, fitted_on=earlier)
     check_baseline(results, settings)
     return with_thresholds(results, settings, record)
 

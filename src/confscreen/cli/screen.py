@@ -11,7 +11,7 @@ from confscreen.core.output_folder import sharing
 from confscreen.errors import UserError, one_line
 from confscreen.report.tables.summary_csv import summary_rows
 from confscreen.report.tables.vrs import vrs_latex, vrs_markdown
-from confscreen.report.text.terminal import print_results
+from confscreen.report.text.terminal import MOST_EXPLAINED, print_results
 from confscreen.signals.combined import COMBINED
 from confscreen.stats.terms import Verdict
 
@@ -23,7 +23,10 @@ def execute(options: Namespace) -> int:
     settings = settings_of(vars(options), prefix="--")
     if options.out and (options.out / "cells").is_dir():
         raise UserError(f"{options.out} holds a study's results. Give --out another folder.")
-    results = analyse_all(load_trials(options.files, vars(options)), settings, options.out)
+    cells = load_trials(options.files, vars(options))
+    only_a_table = options.format == "table" and not (options.details or options.out)
+    shows_stage_b = not only_a_table or len(cells) <= MOST_EXPLAINED
+    results = analyse_all(cells, settings, options.out, stage_b=shows_stage_b)
     _print(results, settings, options.format, details=options.details)
     if options.out:
         from confscreen.policy.from_study import write_policies

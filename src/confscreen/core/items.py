@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from string import ascii_uppercase
 from typing import NamedTuple
@@ -96,6 +97,7 @@ def plain_wording(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
+@lru_cache(maxsize=16384)  # the models of a file share their items
 def wording_hash(wording: str) -> str:
     return hashlib.sha256(wording.encode("utf-8", "surrogatepass")).hexdigest()[:16]
 

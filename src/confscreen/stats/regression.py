@@ -112,15 +112,21 @@ def fit_curve(correct: Bools, values: Floats, item: Ints) -> Curve:
     return Curve(intercept, term)
 
 
-def fit_logistic(design: Floats, outcome: Bools | Floats, weight: Floats, penalty: float | Floats) -> Floats:
+def fit_logistic(
+    design: Floats,
+    outcome: Bools | Floats,
+    weight: Floats,
+    penalty: float | Floats,
+    start: Floats | None = None,
+) -> Floats:
     """Coefficients with a squared penalty, by Newton's method. The first column is the intercept's.
 
-    `outcome` may be shares. `penalty` is one for all slopes, or one for each coefficient.
+    `outcome` may be shares. `penalty` is one for all slopes, or one for each coefficient. `start` only saves steps.
     """
     penalties = (
         np.r_[INTERCEPT_PENALTY, np.full(design.shape[1] - 1, penalty)] if np.ndim(penalty) == 0 else penalty
     )
-    coefficients = np.zeros(design.shape[1])
+    coefficients = np.zeros(design.shape[1]) if start is None else start.copy()
     for _ in range(100):
         p = logistic(design @ coefficients)
         gradient = design.T @ (weight * (outcome - p)) - penalties * coefficients
@@ -195,9 +201,10 @@ def _terms(ranks: list[_Ranks], coefficients: Floats) -> tuple[float, list[Term]
 
 
 def _cross_validated(design: Floats, correct: Bools, weight: Floats, fold: Ints, penalty: Floats) -> Floats:
-    log_odds = np.empty(len(correct))
+    log_odds, fit = np.empty(len(correct)), None
     for out in (fold == number for number in range(FOLDS)):
-        log_odds[out] = design[out] @ fit_logistic(design[~out], correct[~out], weight[~out], penalty)
+        fit = fit_logistic(design[~out], correct[~out], weight[~out], penalty, start=fit)
+        log_odds[out] = design[out] @ fit
     return log_odds
 
 

@@ -139,7 +139,8 @@ def export(
     """Write one line of replies per item, and return the account of the cell."""
     count, engines, observer = 0, {}, Observer(conversation)
     in_all = {Content.ENTROPIES, Content.STATES}  # a signal that some replies lack is left out
-    stored = ((request, store.get(request)) for request in map(conversation.first, items))
+    firsts = () if conversation.model.url else map(conversation.first, items)  # a server gives no states
+    stored = ((request, store.get(request)) for request in firsts)
     store.missing((retracing(r, reply) for r, reply in stored if reply and not reply.states), quietly=True)
 
     def replies_to(item: Item) -> ItemReplies:
