@@ -86,6 +86,8 @@ def panels(labels: Sequence[str], x_label: str, y_label: str) -> tuple[Figure, I
             axes.set_title(title, y=1)
             axes.tick_params(labelsize=TICK_SIZE)
             axes.locator_params(nbins=3)
+            for axis in (axes.xaxis, axes.yaxis):
+                axis.set_label_coords(0, 0)  # or every tick is measured to place a label that is empty
             yield axes
 
     return figure, each()
