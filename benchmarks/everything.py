@@ -1,9 +1,7 @@
 """CPU time and peak memory of everything that needs no model, at a usual size and at ten times that."""
 
 import argparse
-import json
 import os
-import re
 import resource
 import subprocess
 import sys
@@ -12,40 +10,12 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import everything_inputs as inputs
 import numpy as np
 import pandas as pd
+from everything_inputs import DATA, atlas, drawn, rng, saved, simulated
 
 import confscreen
-
-rng = np.random.default_rng(2718)
-DATA = Path("data")  # a link in each case's own folder
-
-
-def simulated(items, models=1, digits=2):
-    """Models of rising skill, whose confidence is a noisy view of it."""
-    ease = rng.normal(size=items) + np.linspace(0.5, 2, models)[:, None]
-    columns = {
-        "model": np.repeat([f"m{n}" for n in range(models)], items),
-        "item_id": np.tile(np.arange(items), models),
-        "correct": (ease + rng.logistic(size=ease.shape) > 0).ravel(),
-        "confidence": (1 / (1 + np.exp(rng.normal(0, 0.5, ease.shape) - ease))).round(digits).ravel(),
-    }
-    return pd.DataFrame(columns)
-
-
-def atlas(models):
-    trials = pd.read_csv(DATA / "atlas/trials.csv")
-    return pd.concat(trials.assign(model=trials.model + f" #{copy}") for copy in range(models // 33))
-
-
-def saved(frame):
-    frame.to_csv(name := f"{rng.integers(10**9)}.csv", index=False)
-    return name
-
-
-def drawn(file, n):
-    rows = (DATA / file).read_bytes().splitlines()
-    return [json.loads(rows[at]) for at in rng.choice(len(rows), n, replace=False)]
 
 
 def command(*words):
@@ -104,43 +74,48 @@ def fitting(items, width=2048):
     return partial(fit_cell, Trials.from_columns(Cell("m", "c", (VERBAL.signal(PROBABILITY),)), columns), 42)
 
 
-def questions(n, distinct=5000):
-    rows = drawn("triviaqa/validation.jsonl", min(n, distinct))
-    return [
-        {"question": f"{at}. {rows[at % distinct]['question']}", "aliases": rows[at % distinct]["aliases"]}
-        for at in range(n)
-    ]
+def study(*shape, **options):
+    return command("run", inputs.stored_study(*shape, **options), "--cores", "1")
 
 
-def study(items, models=1):
-    """The store holds all the replies already, so no server is asked."""
-    from confscreen.config.study import validate_config
-    from confscreen.core.replies import Reply
-    from confscreen.inference.prompts.conversation import Conversation
-    from confscreen.inference.reply_store import STORE_FOLDER, ReplyStore
-    from confscreen.inference.server.backend import card
-    from confscreen.ingest.items.loading import load_items
+def planning(items):
+    """A tenth of the replies are stored, and a judge is to come."""
+    return command("plan", inputs.stored_study(items, share=0.1, judge="j", judges={"j": inputs.server("j")}))
 
-    (folder := Path(f"{items}-{models}").resolve()).mkdir()
-    pd.DataFrame(questions(items)).to_json(folder / "items.json", orient="records")
-    servers = {f"m{n}": {"url": "http://127.0.0.1:1", "model": f"m{n}"} for n in range(models)}
-    given = {"items": {"path": str(folder / "items.json")}, "models": servers, "conditions": ["numeric"]}
-    (folder / "config.yaml").write_text(json.dumps(given))
-    config = validate_config(given)
-    for model in config.models.values():
-        store = ReplyStore(folder / STORE_FOLDER, card(model).weights)
-        conversation = Conversation(model, card(model), config.probe("numeric"), config.seed)
-        for item, row in zip(load_items(config.items.path), simulated(items).itertuples(), strict=False):
-            text = f"{item.aliases[0] if row.correct else 'Xyzzy'}\nConfidence: {row.confidence:.0%}"
-            tokens = re.findall(r"\s*\S+", text)
-            logprobs = (-rng.exponential(1.1 - row.confidence, len(tokens))).tolist()
-            tops = [[pair] * 5 for pair in zip(tokens, logprobs, strict=True)]
-            reply = Reply(text, "stop", 50, len(tokens), tokens, logprobs, tops, engine={"name": "none"})
-            store.add(conversation.first(item), reply)
-    return command("run", folder, "--cores", "1")
+
+def policy_of(frame):
+    screening(frame, "--risk", "0.4", "--out", out := f"out{rng.integers(10**9)}")()
+    return next(Path(out, "policies").glob("*.json"))
+
+
+def deciding_by(rows, n):
+    """From records like those of the file that made the policy."""
+    records = (
+        rows(n).drop(columns=["correct", "gold", "model", "item_id"], errors="ignore").to_dict("records")
+    )
+    return each(confscreen.Policy.load(policy_of(rows(2000))).decide, [(record,) for record in records])
+
+
+def reviewing(n, *, certify=False):
+    frame, sheet = simulated(n, digits=9), f"sheet{n}.csv"
+    drawing = command("review", file := saved(frame), "--n", "400", "--risk", "0.3", "--out", sheet)
+    if not certify:
+        return drawing
+    drawing()
+    pd.read_csv(sheet, dtype=str).assign(correct=rng.choice(["yes", "no"], 400, p=[0.85, 0.15])).to_csv(
+        sheet, index=False
+    )
+    return command("screen", file, "--risk", "0.3", "--reviewed", sheet)
+
+
+def certifying(n):
+    frame = inputs.clustered(n)
+    labels = {"cluster": frame.passage, "unlabelled": "random"}
+    return partial(confscreen.abstention, frame.correct, frame.confidence, risk=0.3, **labels)
 
 
 SUMS, ENDING = "grading/gsm8k_solutions.jsonl", "\nAnswer: 18\nConfidence: 90%"
+CLUSTERED = ("--cluster", "passage", "--unlabelled", "random", "--risk", "0.3")
 ROUTE = ("--cheap", "m0", "--strong", "m1")
 # The usual size, its unit, and what prepares the timed call for a size.
 CASES = {
@@ -149,8 +124,23 @@ CASES = {
     "screen-models": (10, "models of 500 items", lambda n: screening(simulated(500, n))),
     "out-rows": (10_000, "rows", lambda n: screening(simulated(n, digits=9), "--out", str(n))),
     "out-models": (33, "models of the atlas", lambda n: screening(atlas(n), "--out", str(n))),
+    "screen-clusters": (100_000, "rows", lambda n: screening(inputs.clustered(n), *CLUSTERED)),
+    "screen-classes": (10_000, "rows, 77 classes", lambda n: screening(inputs.classified(n))),
+    "screen-options": (10_000, "rows", lambda n: screening(inputs.weighed(n), "--probabilities", "p")),
+    "screen-fields": (2_000, "objects", lambda n: screening(inputs.extracted(n))),
+    "screen-replies": (2_000, "replies", lambda n: screening(inputs.replied(n))),
+    "screen-completions": (2_000, "completions", lambda n: screening(inputs.completed(n))),
+    "screen-nested": (10_000, "records", lambda n: command("screen", inputs.nested(n))),
+    "out-classes": (3_000, "rows", lambda n: screening(inputs.classified(n), "--out", str(n))),
+    "review-draw": (10_000, "rows", reviewing),
+    "review-certify": (10_000, "rows", partial(reviewing, certify=True)),
     "route": (5_000, "items", lambda n: command("route", saved(simulated(n, 2)), *ROUTE)),
     "check": (10_000, "rows", lambda n: command("check", policy(), saved(simulated(n)))),
+    "check-classes": (
+        10_000,
+        "rows",
+        lambda n: command("check", policy_of(inputs.classified(2000)), saved(inputs.classified(n))),
+    ),
     "combined-wide": (1_600, "items, states 2,048 wide", fitting),
     "combined-narrow": (1_600, "items, states 512 wide", partial(fitting, width=512)),
     "screen()": (10_000, "rows", partial(function, "screen")),
@@ -158,15 +148,22 @@ CASES = {
     "auroc2_difference()": (10_000, "rows", partial(function, "auroc2_difference", signals=2)),
     "stage_b()": (10_000, "rows", partial(function, "stage_b")),
     "abstention()": (10_000, "rows", partial(function, "abstention")),
+    "abstention-clusters()": (10_000, "rows", certifying),
     "screen_table()": (10_000, "rows", lambda n: partial(confscreen.screen_table, simulated(n))),
     "route()": (5_000, "items", lambda n: partial(confscreen.route, simulated(n, 2), "m0", "m1")),
     "decide()": (1_000, "values", deciding),
+    "decide-classes()": (1_000, "records", partial(deciding_by, inputs.classified)),
+    "decide-completions()": (300, "records", partial(deciding_by, inputs.completed)),
     "grade-words": (300, "answers", partial(grading, "grading/evouna_nq.jsonl")),
     "grade-sums": (100, "worked solutions", partial(grading, SUMS)),
     "read-replies": (300, "replies", reading),
     "read-traces": (15_000, "characters, 10 replies", partial(long_replies, "<think>{}</think>" + ENDING)),
     "read-untagged": (15_000, "characters, 10 replies", partial(long_replies, "{}" + ENDING)),
+    "plan": (2_000, "items", planning),
     "workflow-items": (200, "items", study),
+    "workflow-large": (2_000, "items", study),
+    "workflow-classes": (300, "items", partial(study, condition="classify")),
+    "workflow-fields": (200, "documents", partial(study, condition="extract")),
     "workflow-models": (1, "model of 200 items", partial(study, 200)),
 }
 

@@ -121,7 +121,8 @@ def fit_logistic(
 ) -> Floats:
     """Coefficients with a squared penalty, by Newton's method. The first column is the intercept's.
 
-    `outcome` may be shares. `penalty` is one for all slopes, or one for each coefficient. `start` only saves steps.
+    `outcome` may be shares. `penalty` is one for all slopes, or one for each coefficient.
+    `start` only saves steps.
     """
     penalties = (
         np.r_[INTERCEPT_PENALTY, np.full(design.shape[1] - 1, penalty)] if np.ndim(penalty) == 0 else penalty

@@ -1,6 +1,7 @@
 """What is worked out from a model's output: its replies, their tokens, and its options' probabilities."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -12,7 +13,13 @@ from confscreen.ingest.gold_columns import Texts
 from confscreen.ingest.results.groups import Group
 from confscreen.ingest.results.values.confidence import Measured, measures_of
 from confscreen.ingest.results.values.option_probabilities import weigh
-from confscreen.ingest.results.values.raw_replies import RowReply, likeliest_scale, read_row, row_replies
+from confscreen.ingest.results.values.raw_replies import (
+    RowReply,
+    likeliest_scale,
+    once_each,
+    read_row,
+    row_replies,
+)
 from confscreen.ingest.results.values.token_signals import read_tokens, token_signals
 from confscreen.ingest.to_trials import Answers, grade_reading
 from confscreen.signals.stated import VERBAL
@@ -71,11 +78,14 @@ class Outputs:
         return read
 
     def _answers(self, group: Group, replies: list[RowReply], scale: Scale) -> Answers:
-        readings = [read_row(reply, scale) for reply in replies]
+        readings = once_each(partial(read_row, scale=scale), replies)
         if not self.by_rules:
             return Answers(readings, None)
-        grading = self.roles.grading or DEFAULT_GRADING
-        grades = [grade_reading(row.item, read, grading) for row, read in zip(replies, readings, strict=True)]
+        grading, read = (
+            self.roles.grading or DEFAULT_GRADING,
+            dict(zip(map(id, replies), readings, strict=True)),
+        )
+        grades = once_each(lambda row: grade_reading(row.item, read[id(row)], grading), replies)
         if not any(graded and graded.correct for graded in grades):
             self._check_same_labels(group, {r.answer for r in readings if r.answer}, replies)
         return Answers(readings, grades)

@@ -1,10 +1,11 @@
 """Reading the raw replies of an imported file, whose prompt is not known."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from heapq import nsmallest
 from string import ascii_uppercase
+from typing import TypeVar
 from zlib import crc32
 
 import numpy as np
@@ -27,6 +28,7 @@ from confscreen.reading.reply_labels import ReplyLabels
 from confscreen.reading.result import Reading, Status
 from confscreen.tables.table import Table, as_text, name_key
 
+T = TypeVar("T")
 Grades = dict[int, bool | None]  # by row
 STATED_SCALES = (Scale.PERCENT, Scale.PROBABILITY, Scale.CATEGORICAL, Scale.BINARY)  # ties go to the first
 # Reasons for a reply's end, perhaps as an enum prints them: FinishReason.MAX_TOKENS
@@ -151,6 +153,13 @@ def read_row(row: RowReply, scale: Scale) -> Reading:
         lack = reading.status if reading.cut_off else Status.NO_CONFIDENCE
         return replace(own, status=lack, note=reading.note if reading.gradable else None)
     return replace(own, confidence=reading.confidence)
+
+
+def once_each(work: Callable[[RowReply], T], rows: Sequence[RowReply]) -> list[T]:
+    """The result for every row. A file of classes or letters has few rows that differ."""
+    keys = [(r.text, r.answer, r.truncated, r.item.question, r.item.aliases, r.item.options) for r in rows]
+    done = {key: work(row) for key, row in dict(zip(keys, rows, strict=True)).items()}
+    return [done[key] for key in keys]
 
 
 def likeliest_scale(rows: Sequence[RowReply]) -> Scale:
