@@ -8,6 +8,7 @@ import pytest
 from support.random_models import make_model
 from support.studies import STARTER_ITEMS, TINY, Study, package_copy
 
+from confscreen.core.code_hash import PACKAGE
 from confscreen.core.trials_file import read_trials
 from confscreen.inference.weights.convert import convert
 
@@ -112,7 +113,8 @@ def test_aliases_names_order_place_and_lost_results_generate_nothing(tmp_path):
     shutil.rmtree(study.folder / "results")
     # With llama.cpp out of reach, a model cannot even be loaded.
     (tmp_path / "llama_cpp.py").write_text("raise ImportError")
-    assert study.generate("fit_signals", env=os.environ | {"PYTHONPATH": str(tmp_path)}) == 0
+    path = os.pathsep.join([str(tmp_path), str(PACKAGE.parent)])
+    assert study.generate("fit_signals", env=os.environ | {"PYTHONPATH": path}) == 0
     assert [trial["reply"] for trial in trials("renamed", "mine")] == replies[::-1]
 
 

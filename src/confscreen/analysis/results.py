@@ -13,6 +13,7 @@ from confscreen.analysis.fitted_signals import CellFit, fit_cell
 from confscreen.analysis.review import Review
 from confscreen.certify.promise import Abstention, Menu
 from confscreen.certify.rows import Rows
+from confscreen.config.models import Price
 from confscreen.config.settings import Settings
 from confscreen.core.cells import Cell, Signal
 from confscreen.core.json_and_csv import read_record
@@ -22,7 +23,7 @@ from confscreen.inference.collection.account import Account
 from confscreen.stats.counts import Bools, Floats
 from confscreen.stats.screen.stability import Stability
 from confscreen.stats.screen.stage_a import ScreenResult
-from confscreen.stats.terms import MAX_MISSING, Kind, often_unread
+from confscreen.stats.terms import MAX_MISSING, Kind, Verdict, often_unread
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class SignalResult:
     menu: Menu | None = None  # from `with_thresholds`; None after a `stop`, unless all may be answered
     choosing: Bools | None = None  # which of `all_trials` fitted or chose the signal, and so did not certify
     chosen: bool = False  # for the policy, among rivals
+    price: Price | None = None  # from `with_prices`
     review: Review | None = None  # people's labels, which then alone certify
 
     @property
@@ -92,11 +94,17 @@ class SignalResult:
 
 
 def analyse_cell(
-    trials: Trials, settings: Settings, *, stability: bool = True, fitted_on: Collection[str] = ()
+    trials: Trials,
+    settings: Settings,
+    *,
+    stability: bool = True,
+    stage_b: bool = True,
+    fitted_on: Collection[str] = (),
 ) -> list[SignalResult]:
     trials, fit = fit_cell(trials, settings.seed, fitted_on)
     screens = screen_cell(trials, bootstrap_cell(trials, settings), settings)
-    gates = gate_cell(trials, screens, settings)
+    bare = {name: Gated(screen.verdict is Verdict.STOP, None) for name, screen in screens.items()}
+    gates = gate_cell(trials, screens, settings) if stage_b else bare
     splits = split_cell(trials, settings) if stability else {}
     regradings = regrade_cell(trials, settings)
     return [

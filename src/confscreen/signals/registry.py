@@ -1,6 +1,7 @@
 """The table of signals."""
 
 from collections.abc import Iterable
+from functools import cache
 from pkgutil import resolve_name
 
 from confscreen.core.replies import Content
@@ -23,11 +24,13 @@ SIGNALS = (
     "confscreen.signals.trace_length:TRACE_LENGTH",
 )
 
+_definition = cache(resolve_name)
+
 
 def definitions(contents: Iterable[Content] = Content) -> list[Definition]:
     """Of the signals that replies with these contents give. By default, of all."""
     held = set(contents)
-    return [definition for definition in map(resolve_name, SIGNALS) if definition.needs <= held]
+    return [definition for definition in map(_definition, SIGNALS) if definition.needs <= held]
 
 
 def signal_columns() -> list[str]:
