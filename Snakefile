@@ -22,6 +22,11 @@ if study.config.judge:
     include: "workflow/rules/judge.smk"
 
 
+if study.config.until:
+
+    include: "workflow/rules/steps.smk"
+
+
 rule all:
     default_target: True
     input:

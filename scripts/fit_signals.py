@@ -9,6 +9,6 @@ from confscreen.pipeline.job_logging import job
 with job(snakemake):
     seed = snakemake.params.settings["seed"]
     graded = read_trials(Path(snakemake.input.graded))
-    trials, fit = fit_cell(graded, seed, LookRecord(STUDY_RECORD).fitted_on(seed, len(graded.table)))
+    trials, fit = fit_cell(graded, seed, LookRecord(STUDY_RECORD).fitted_on(seed, graded.n_planned))
     write_trials(trials, Path(snakemake.output.trials))
     write_record(fit, Path(snakemake.output.fit))

@@ -29,7 +29,7 @@ rule list_questions:
     conda:
         "../../envs/analysis.yaml"
     params:
-        questions=lambda w: study.items(w.set),
+        questions=lambda w: study.items(w.set, study.step_of(w.set, w.digest)),
         code=items_format(),
     script:
         "../../scripts/list_questions.py"

@@ -55,8 +55,8 @@ def rows_of(trials: Trials, sureness: Floats) -> Rows:
     return Rows(sureness, deployed_labels(trials), copies, clusters.item, clusters.passage, random)
 
 
-def basis_of(trials: Trials, look: int) -> Basis:
+def basis_of(trials: Trials, look: int, step: int = 1, steps: int = 1) -> Basis:
     deciders = set(trials.table["decided_by"].to_pylist())
     labels = " and ".join(text for decider, text in LABELS.items() if decider in deciders)
     usual = LABELS[Decider.RULES if trials.cell.was_asked else Decider.FILE]  # early trials files do not say
-    return Basis(labels or usual, clusters_of(trials).too_few_passages, look)
+    return Basis(labels or usual, clusters_of(trials).too_few_passages, look, step, steps)

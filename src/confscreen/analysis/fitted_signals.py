@@ -56,7 +56,9 @@ def fit_cell(trials: Trials, seed: int, earlier: Collection[str] = ()) -> tuple[
         return trials, CellFit()
     item, keys = _numbered(np.array(question_keys(trials))), split_keys(trials)
     labelled = np.isfinite(trials.numbers("correct")) | (not trials.cell.labelled_at_random)
-    choosing = choosing_keys(keys, seed, choosing_share(count_items(item[labelled])), earlier)
+    # By the size that the steps lead up to, so that no item changes sides on the way.
+    size = trials.cell.step.sizes[-1] if trials.cell.step else count_items(item[labelled])
+    choosing = choosing_keys(keys, seed, choosing_share(size), earlier)
     measured = np.any([~np.isnan(trials.numbers(signal.column)) for signal in signals], axis=0)
     # Only right refusals have a grade, so a fit would learn that refusing is being right.
     measured &= ~trials.has_status(Status.NOT_ATTEMPTED)

@@ -17,7 +17,8 @@ from confscreen.stats.counts import Bools, Ints
 
 def item_families(results: Sequence[SignalResult]) -> list[int]:
     """A number for each signal. Those with the same number were measured on the same items, or mostly so."""
-    cells = [result.trials for result in results]
+    # A large cell's held-out items are under half of those of one that stopped early.
+    cells = [result.all_trials if result.cell.step else result.trials for result in results]
     # Looking founders up by item keeps this linear, however many families there are.
     founders: defaultdict[Hashable, defaultdict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     families: dict[int, int] = {}
@@ -65,10 +66,14 @@ def shared_items(results: Sequence[SignalResult]) -> tuple[list[str], list[Ints]
 
 
 def align(results: Sequence[SignalResult], n_items: int, owners: Sequence[Ints]) -> list[Candidate]:
-    """Each signal's trials in the order of `shared_items`. An item that it lacks is one NaN trial."""
+    """Each signal's trials in the order of `shared_items`. An item that it lacks is one NaN trial.
+
+    An item that a cell was never asked, since it stopped early, is not held against it.
+    """
     aligned = []
     for result, own in zip(results, owners, strict=True):
         signal, lacking = result.signal, np.flatnonzero(np.bincount(own, minlength=n_items) == 0)
+        lacking = lacking[:0] if result.cell.step else lacking
         item = np.concatenate([own, lacking])
         order = np.argsort(item)
         declined = result.trials.has_status(Status.NOT_ATTEMPTED)  # even rightly: no policy passes it on
@@ -85,6 +90,7 @@ def align(results: Sequence[SignalResult], n_items: int, owners: Sequence[Ints])
                 item=item[order],
                 declined=np.append(declined, np.zeros(len(lacking), dtype=bool))[order],
                 wording=wording_of(signal),
+                n_items=n_items,
             )
         )
     return aligned

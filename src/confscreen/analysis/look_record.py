@@ -8,6 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from confscreen.core.json_and_csv import read_record, write_record
+from confscreen.core.steps import Step
 from confscreen.errors import UserError
 
 STUDY_RECORD = Path("replies/looks.json")  # beside the replies, since results may be deleted
@@ -18,6 +19,24 @@ FOLDER_RECORD = ".confscreen-looks.json"
 class Look:
     size: int  # rows with a label
     marks: list[str]  # a hash of each cell's rows. Another model or prompt on the same rows is no new look
+    steps: int = 1  # that were planned to lead up to these rows, and share the look's level
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """Those of the looks at one set of rows, by their steps. `until` may have been added to a study."""
+
+    by_steps: dict[int, int]
+
+    def of(self, step: Step | None) -> tuple[int, int, int]:
+        """A cell's look, step and steps. One with all the rows keeps what they were first given."""
+        if step and step.is_early:
+            return self.by_steps.get(len(step.sizes), 1), step.number, len(step.sizes)
+        steps, look = next(iter(self.by_steps.items()), (len(step.sizes) if step else 1, 1))
+        return look, steps, steps
+
+
+UNRECORDED = Numbers({})
 
 
 @dataclass
@@ -34,8 +53,8 @@ class _Record:
 
 
 class LookRecord:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, *, read_only: bool = False) -> None:
+        self._path, self._read_only = path, read_only
 
     def fitted_on(self, seed: int, size: int) -> set[str]:
         """The keys that were fitted on before a cell of this size was first seen."""
@@ -44,21 +63,24 @@ class LookRecord:
         )
         return {key for fit in earlier for key in fit.keys.split()}
 
-    def enter(self, looks: Mapping[str, Look], fit: Fit) -> dict[str, int]:
-        """The number of each look, from 1."""
+    def enter(self, looks: Mapping[str, Look], fit: Fit) -> dict[str, Numbers]:
+        """Looks are numbered from 1."""
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self._path.with_name(".confscreen-looks.lock")):
             record, numbers = self._read(), {}
             for name, look in looks.items():
                 known = record.looks.setdefault(name, [])
-                same = (own for own in known if own.size == look.size and set(own.marks) & set(look.marks))
-                if (own := next(same, None)) is None:
-                    known.append(own := look)
-                own.marks = sorted({*own.marks, *look.marks})
-                numbers[name] = known.index(own) + 1
-            if set(fit.sizes) - {size for own in record.fits if own.seed == fit.seed for size in own.sizes}:
+                same = [own for own in known if own.size == look.size and set(own.marks) & set(look.marks)]
+                if not any(look.steps in (1, own.steps) for own in same):
+                    known.append(look)
+                    same.append(look)
+                same[0].marks = sorted({*same[0].marks, *look.marks})
+                numbers[name] = Numbers({})
+                for own in same:
+                    numbers[name].by_steps.setdefault(own.steps, known.index(own) + 1)
+            if not _holds([own for own in record.fits if own.seed == fit.seed], fit):
                 record.fits.append(fit)
-            if record != self._read():
+            if not self._read_only and record != self._read():
                 write_record(record, self._path)
         return numbers
 
@@ -69,3 +91,12 @@ class LookRecord:
             raise UserError(
                 f"{self._path} is damaged. Restore it, or delete it if no earlier result was acted on."
             ) from None
+
+
+def _holds(fits: list[Fit], fit: Fit) -> bool:
+    """A study that stopped early has its whole size, but fits on more keys if it goes on."""
+    sizes, keys = (
+        {size for own in fits for size in own.sizes},
+        {key for own in fits for key in own.keys.split()},
+    )
+    return sizes >= set(fit.sizes) and keys >= set(fit.keys.split())

@@ -8,7 +8,7 @@ import numpy as np
 
 from confscreen.analysis.as_deployed import basis_of, deployed_labels, deployed_rows
 from confscreen.analysis.choosing.best_signal import chosen_rows, rival_sets
-from confscreen.analysis.look_record import STUDY_RECORD, Fit, Look, LookRecord
+from confscreen.analysis.look_record import STUDY_RECORD, UNRECORDED, Fit, Look, LookRecord, Numbers
 from confscreen.analysis.observations import wording_of
 from confscreen.analysis.results import SignalResult, load_cells, signal_key
 from confscreen.certify.split import KEY_LENGTH
@@ -17,14 +17,15 @@ from confscreen.config.settings import Settings
 from confscreen.core.cells import Cell
 from confscreen.core.clusters import question_keys, split_keys
 from confscreen.core.replies import digest
-from confscreen.core.trials import CHOOSING, COPIES
+from confscreen.core.steps import Whole
+from confscreen.core.trials import CHOOSING, COPIES, Trials
 from confscreen.stats.counts import Bools
 from confscreen.stats.terms import Verdict
 
 
 def load_study(folders: Iterable[str], settings: Settings) -> list[SignalResult]:
     """What the workflow's rules wrote, with the thresholds of this look."""
-    return with_thresholds(load_cells(folders), settings, LookRecord(STUDY_RECORD), _set_name)
+    return with_thresholds(load_cells(folders), settings, LookRecord(STUDY_RECORD), set_name)
 
 
 def with_thresholds(
@@ -54,7 +55,7 @@ def with_thresholds(
             choosing,
             risk=settings.risk,
             delta=settings.delta,
-            basis=basis_of(trials, looks.get(name_of(result.cell), 1)),
+            basis=basis_of(trials, *looks.get(name_of(result.cell), UNRECORDED).of(result.cell.step)),
             stopped=stopped,
             wording=wording_of(signal),
         )
@@ -65,24 +66,33 @@ def with_thresholds(
 
 def _looks(
     results: Sequence[SignalResult], settings: Settings, record: LookRecord, name_of: Callable[[Cell], str]
-) -> dict[str, int]:
+) -> dict[str, Numbers]:
     looks: dict[str, Look] = {}
     sizes, keys = set(), set()
     for trials in {id(result.all_trials): result.all_trials for result in results}.values():
-        cell, rows = trials.cell, np.nan_to_num(trials.numbers(COPIES), nan=1)
-        size = round(rows[cell.was_asked | ~np.isnan(deployed_labels(trials))].sum())
-        if is_a_look(size, settings.risk, settings.delta):
+        cell, whole = trials.cell, whole_of(trials)
+        if is_a_look(whole.rows, settings.risk, settings.delta):
             look = looks.setdefault(name_of(cell), Look(0, []))
-            look.size = max(look.size, size)
-            # A file's ids may be mere row numbers, so its values tell whether these are the same rows.
-            values = [] if cell.was_asked else np.sort(trials.numbers(cell.signals[0].column)).tolist()
-            look.marks.append(digest([sorted(question_keys(trials)), values])[:16])
+            look.size = max(look.size, whole.rows)
+            look.marks.append(whole.mark)
+            look.steps = max(look.steps, len(cell.step.sizes) if cell.step else 1)
         if trials.table[CHOOSING].null_count == 0:
-            sizes.add(len(trials.table))
+            sizes.add(whole.trials)
             keys |= {key[:KEY_LENGTH] for key in compress(split_keys(trials), trials.numbers(CHOOSING) == 1)}
     return record.enter(looks, Fit(settings.seed, sorted(sizes), " ".join(sorted(keys))))
 
 
-def _set_name(cell: Cell) -> str:
+def whole_of(trials: Trials) -> Whole:
+    """What the record knows a cell's rows by. One that stopped early goes by all that it was to be asked."""
+    cell, rows = trials.cell, np.nan_to_num(trials.numbers(COPIES), nan=1)
+    if cell.step:
+        return cell.step.whole
+    size = round(rows[cell.was_asked | ~np.isnan(deployed_labels(trials))].sum())
+    # A file's ids may be mere row numbers, so its values tell whether these are the same rows.
+    values = [] if cell.was_asked else np.sort(trials.numbers(cell.signals[0].column)).tolist()
+    return Whole(len(trials.table), size, digest([sorted(question_keys(trials)), values])[:16])
+
+
+def set_name(cell: Cell) -> str:
     """An imported file's name in the config opens its cells' conditions."""
     return f"import {cell.condition.partition(', ')[0]}" if cell.origin else "items"

@@ -123,7 +123,7 @@ def load_cells(folders: Iterable[str]) -> list[SignalResult]:
 def distinct_signals(results: Sequence[SignalResult]) -> list[SignalResult]:
     """Probes that share a first turn share the signals read from it. Each counts once, under the simplest."""
     kept: dict[object, SignalResult] = {}
-    for result in sorted(results, key=lambda result: len(result.cell.signals)):
+    for result in sorted(results, key=lambda result: (result.cell.place, len(result.cell.signals))):
         kept.setdefault(signal_key(result), result)
     return list(kept.values())
 

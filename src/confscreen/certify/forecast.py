@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from math import ceil, floor, log10
 
 import numpy as np
-from scipy.special import expit, ndtr, ndtri
+from scipy.special import bdtrik, expit, ndtr, ndtri
 
 from confscreen.certify.rows import Answered
 from confscreen.stats.counts import Floats
@@ -14,6 +14,7 @@ THRESHOLDS = 200
 AS_LIKELY = 0.05  # standard errors
 POWER = 0.8
 MOST_GROWTH = 100  # a need for over this many times the rows is not worth stating
+COVERAGES = np.arange(1, 101) / 100
 
 
 def best_start(choosing: Answered, growth: float, risk: float) -> float | None:
@@ -55,6 +56,26 @@ def likely_answers(choosing: Answered, growth: float, risks: Iterable[float], le
     chance = ndtr(margin / np.sqrt(n * error * (1 - error)))
     reached = np.maximum.accumulate(chance[:, ::-1], axis=1)[:, ::-1]  # by this threshold or a wider one
     return float((reached @ np.diff(seen.rows, prepend=0)).mean())
+
+
+def coverage_chances(
+    seen: Answered, n: float, later: float, risk: float, level: float, stops: float
+) -> Floats:
+    """For each of `COVERAGES`, the chance that `later` rows certify it, given what was seen among `n`.
+
+    `stops` is the chance of a `stop`, after which only answering everything is offered.
+    """
+    if not len(seen := _thinned(seen)):
+        return np.zeros(len(COVERAGES))
+    known = seen.tested / seen.planned_effect
+    tested = known * later / n
+    allowed = np.where((1 - risk) ** tested <= level, bdtrik(level, tested, risk), np.nan) / tested
+    # On this scale an error rate's variance does not depend on the rate, which may be near 0.
+    margin = 2 * (np.arcsin(np.sqrt(allowed)) - np.arcsin(np.sqrt(np.clip(_smoothed_error(seen), 0, 1))))
+    chance = np.nan_to_num(ndtr(margin / np.sqrt(1 / known + 1 / tested)))
+    chance[:-1] *= 1 - stops
+    reached = np.maximum.accumulate(np.append(chance, 0)[::-1])[::-1]  # by this threshold or a wider one
+    return reached[np.searchsorted(seen.rows / n + 1e-9, COVERAGES)]
 
 
 def _thinned(seen: Answered) -> Answered:

@@ -16,6 +16,8 @@ class Basis:
     labels: str = "the given labels"  # whose they are
     passages: int | None = None  # where they were too few to speak for others
     look: int = 1
+    step: int = 1  # of that look's planned `steps`
+    steps: int = 1
 
 
 def promise_sentence(risk: float, delta: float, basis: Basis | None) -> str:
@@ -35,12 +37,11 @@ def promise_sentence(risk: float, delta: float, basis: Basis | None) -> str:
 
 
 def look_sentence(basis: Basis) -> str:
-    """Empty at a first look."""
-    return (
-        f"This is look {basis.look} at a changing set of items, so the test is stricter."
-        if basis.look > 1
-        else ""
-    )
+    """Empty at the end of a first look."""
+    where = [f"step {basis.step} of {basis.steps}"] if basis.step < basis.steps else []
+    if basis.look > 1:
+        where.append(f"look {basis.look} at a changing set of items")
+    return f"This is {' in '.join(where)}, so the test is stricter." if where else ""
 
 
 @dataclass(frozen=True)

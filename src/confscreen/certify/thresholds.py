@@ -20,9 +20,9 @@ TRIAL_RUN = 50  # rows
 Claim = tuple[float, int, float]  # a risk, the index of a threshold that keeps it, and its test's level
 
 
-def risk_levels(risk: float, delta: float, look: int) -> dict[float, float]:
+def risk_levels(risk: float, delta: float, look: int, step: int = 1, steps: int = 1) -> dict[float, float]:
     others = [r for r in RISKS if r < risk][-1:] + [r for r in RISKS if r > risk][:2]
-    level = delta * look_share(look)
+    level = delta * look_share(look, step, steps)
     return {risk: level * ASKED_SHARE} | dict.fromkeys(others, level * (1 - ASKED_SHARE) / len(others))
 
 
@@ -58,7 +58,7 @@ def certify(
     tests = 0
     if seen.tested.any() and is_a_look(float(np.isfinite(rows.correct).sum()), risk, delta):
         guide = None if choosing is None else rows.part(choosing)
-        for rung, level in risk_levels(risk, delta, basis.look).items():
+        for rung, level in risk_levels(risk, delta, basis.look, basis.step, basis.steps).items():
             start = best_start(guide.answered, held_out.n / guide.n, rung) if guide and guide.n else None
             plan = plan_tests(seen, rung, level, start)
             claims += _claims(seen, plan, rung)
@@ -91,7 +91,7 @@ def risk_after_pick(rows: Rows, sureness: float, offer: Abstention, tests: int) 
 
     The bound holds for all of the rivals' `tests` at once, and so for whichever was picked.
     """
-    level = offer.delta * look_share(offer.basis.look) / tests
+    level = offer.delta * look_share(offer.basis.look, offer.basis.step, offer.basis.steps) / tests
     return max(offer.risk, _whole_percent(upper_bound(rows.at(sureness)[0], level)))
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import yaml
 from pydantic import Field, ValidationError, model_validator
@@ -59,6 +59,8 @@ class Config(Settings):
     """A file of corrected readings. By default overrides.csv, if it exists."""
     batch: int | None = Field(default=None, ge=1, le=MAX_BATCH)
     """Sequences decoded at once. By default, as many as fit in memory, up to 128."""
+    until: Literal["decided"] | None = None
+    """`decided` asks the items in steps, and stops a cell once more of them would change nothing."""
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from confscreen.core.answer_form import AnswerForm
 from confscreen.core.model_roles import Role
+from confscreen.core.steps import Step
 from confscreen.core.units import Units
 from confscreen.stats.terms import Kind
 
@@ -71,11 +72,17 @@ class Cell:
     labelled_at_random: bool = False  # the rows that have a label are a random sample of all
     form: AnswerForm = field(default_factory=AnswerForm)
     answer_column: str | None = None  # where an imported file held the answers
+    step: Step | None = None  # at which it stopped, in a study that grew in steps
 
     @property
     def was_asked(self) -> bool:
         """A study made these trials, although their file may have been imported since."""
         return self.origin is None or self.origin.correctness is None
+
+    @property
+    def place(self) -> int:
+        """Over 0 if it dropped out of a study's race to be the best."""
+        return self.step.place if self.step else 0
 
     @property
     def source(self) -> str:

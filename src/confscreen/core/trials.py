@@ -1,7 +1,7 @@
 """The trials table: one row per item. Nothing after it knows where the trials came from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, TypeAlias
 
@@ -10,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from confscreen.core.cells import Cell, Signal
+from confscreen.core.steps import Step
 
 Column: TypeAlias = Sequence[Any] | NDArray | pa.Array
 
@@ -89,6 +90,14 @@ class Trials:
         }
         return cls(cell, pa.table(arrays))
 
+    @property
+    def n_planned(self) -> int:
+        """How many there would be, had the cell not stopped early."""
+        return self.cell.step.whole.trials if self.cell.step else len(self.table)
+
+    def at(self, step: Step) -> "Trials":
+        return Trials(replace(self.cell, step=step), self.table)
+
     def numbers(self, column: str) -> NDArray[np.float64]:
         """A numeric or boolean column as floats, with NaN for null."""
         if column not in self._numbers:
@@ -112,11 +121,14 @@ class Trials:
         if not (signal.held_out or self.cell.labelled_at_random):
             return self
         if signal.held_out not in self._parts:
-            # A mask that NumPy hands to Arrow would import pandas.
-            bits = pa.py_buffer(np.packbits(self.judges(signal), bitorder="little"))
-            mask = pa.Array.from_buffers(pa.bool_(), len(self.table), [None, bits])
-            self._parts[signal.held_out] = Trials(self.cell, self.table.filter(mask))
+            self._parts[signal.held_out] = self.part(self.judges(signal))
         return self._parts[signal.held_out]
+
+    def part(self, rows: NDArray[np.bool_]) -> "Trials":
+        # A mask that NumPy hands to Arrow would import pandas.
+        bits = pa.py_buffer(np.packbits(rows, bitorder="little"))
+        mask = pa.Array.from_buffers(pa.bool_(), len(self.table), [None, bits])
+        return Trials(self.cell, self.table.filter(mask))
 
     def sureness(self, signal: Signal) -> NDArray[np.float64]:
         """The signal's values, turned so that higher is surer."""

@@ -17,10 +17,18 @@ from confscreen.errors import UserError
 from confscreen.grading.graders import check_grading
 from confscreen.inference.engines import backend_for
 from confscreen.inference.weights.fetch import source_fingerprint
-from confscreen.pipeline.input_cache import SetPreview, cells_in, file_state, grader_state, preview_set
+from confscreen.pipeline.input_cache import (
+    SetPreview,
+    cells_in,
+    file_state,
+    grader_state,
+    kept_items,
+    kept_name,
+    preview_set,
+)
+from confscreen.pipeline.step_files import CellName, step_folder
 from confscreen.reading.reply_labels import ReplyLabels
 
-CellName = tuple[str, str]
 DEFAULT_OVERRIDES = Path("overrides.csv")
 CLUSTER_THREADS = 4
 NO_EFFECT_ON_REPLIES = {"family", "billions", "sibling", "resources"}
@@ -80,21 +88,30 @@ class Graph:
     def items_file(self, condition: str) -> str:
         return self.config.set_file(self.tasks[condition].set_name)
 
-    def questions_file(self, condition: str) -> str:
-        name, questions = self.tasks[condition].set_name, self._questions(condition) or "unknown"
-        return f"results/questions/{name}/{questions[:16]}.jsonl"
+    def questions_file(self, condition: str, step: int | None = None) -> str:
+        name = self.tasks[condition].set_name
+        return f"results/questions/{name}/{(self._kept(name, step)[1] or 'unknown')[:16]}.jsonl"
+
+    def step_of(self, name: str, digest: str) -> int | None:
+        """The early step whose file of questions has this name."""
+        early = enumerate(self._previews[name].early_steps, 1)
+        return next((step for step, questions in early if questions.startswith(digest)), None)
+
+    def cells_of(self, name: str) -> list[CellName]:
+        """Those that are asked a set of items."""
+        return [cell for cell in self.asked if self.tasks[cell[1]].set_name == name]
 
     def source(self, name: str | None) -> Items:
         """A set of items. A study's only one goes without a name."""
         return self.sets[name or next(iter(self.sets))]
 
-    def items(self, name: str | None) -> dict[str, Any]:
+    def items(self, name: str | None, step: int | None = None) -> dict[str, Any]:
         name = name or next(iter(self.sets))
         return {
             "source": self.sets[name].model_dump(exclude={"name", "by", "conditions"}),
             "seed": self.config.seed,
             "needs": vars(self.config.needs(self.sets[name])),
-            "kept": [name, self._previews[name].questions],
+            "kept": list(self._kept(name, step)),
         }
 
     def items_state(self, name: str | None) -> list[int]:
@@ -112,8 +129,9 @@ class Graph:
             "seed": self.config.seed,
         }
 
-    def reading(self, name: str, condition: str) -> dict[str, Any]:
-        items = self.tasks[condition].items
+    def reading(self, name: str, condition: str, step: int | None = None) -> dict[str, Any]:
+        items, overrides = self.tasks[condition].items, self._overrides.get((name, condition), [])
+        later = self._asked_later(self.tasks[condition].set_name, step) if overrides and step else ()
         return {
             "about": self.config.models[name].model_dump(include={"family", "billions", "sibling"}),
             "benchmark": items.benchmark,
@@ -121,7 +139,7 @@ class Graph:
             "grading": items.grader,
             "grader_file": grader_state(items.grader),
             "labels": self.config.labels.model_dump(),
-            "overrides": self._overrides.get((name, condition), []),
+            "overrides": [override for override in overrides if override["item_id"] not in later],
         }
 
     def setups(self) -> dict[str, dict[str, Any]]:
@@ -155,13 +173,10 @@ class Graph:
             "own_names": sorted(name.casefold() for name in names),
         }
 
-    def shard_files(self, name: str, condition: str) -> list[str]:
-        shards = self.config.models[name].shards
-        return [
-            f"{cell_folder((name, condition))}/shards/{n}-of-{shards}.json"
-            for n in range(1, shards + 1)
-            if shards > 1
-        ]
+    def shard_files(self, name: str, condition: str, step: int | None = None) -> list[str]:
+        shards, cell = self.config.models[name].shards, (name, condition)
+        folder = step_folder(cell, step) if step else cell_folder(cell)
+        return [f"{folder}/shards/{n}-of-{shards}.json" for n in range(1, shards + 1) if shards > 1]
 
     def threads(self, model: Model, local_cores: int | None) -> int:
         """A local model takes every core, since two at once slow each other badly. `None` means a cluster."""
@@ -172,24 +187,39 @@ class Graph:
         """The cells that have inference left to do, as far as their files show."""
 
         def is_collected(name: str, condition: str) -> bool:
-            inputs = [Path(f"results/models/{name}.json"), *map(Path, self.shard_files(name, condition))]
+            shards = [] if self.config.until else self.shard_files(name, condition)
+            inputs = [Path(f"results/models/{name}.json"), *map(Path, shards)]
+            preview = self._previews[self.tasks[condition].set_name]
             output = Path(cell_folder((name, condition)), "collect.json")
             return (
                 output.exists()
                 and all(i.exists() and i.stat().st_mtime <= output.stat().st_mtime for i in inputs)
-                and read_record(_Collected, output).questions == self._questions(condition)
+                and read_record(_Collected, output).questions in (preview.questions, *preview.early_steps)
             )
 
         return [cell for cell in self.asked if not is_collected(*cell)]
 
-    def _questions(self, condition: str) -> str | None:
-        return self._previews[self.tasks[condition].set_name].questions
+    def _kept(self, name: str, step: int | None) -> tuple[str, str | None]:
+        """The name and the hash of a set's items, or of those asked by the end of a step."""
+        preview = self._previews[name]
+        if step and step <= len(preview.early_steps):
+            return kept_name(name, step), preview.early_steps[step - 1]
+        return name, preview.questions
+
+    def _asked_later(self, name: str, step: int) -> set[str]:
+        """The ids of the trials that a step lacks."""
+        whole, own = (
+            {part.id for item in kept_items(kept, questions) for part in item.parts} if questions else set()
+            for kept, questions in (self._kept(name, None), self._kept(name, step))
+        )
+        return whole - own
 
     def _preview(self, name: str, dry_run: bool) -> SetPreview:
         items = self.sets[name]
         if not self.asked:
             return SetPreview()
-        return preview_set(name, items, self.config.seed, self.config.needs(items), offline=dry_run)
+        needs, in_steps = self.config.needs(items), bool(self.config.until)
+        return preview_set(name, items, self.config.seed, needs, in_steps=in_steps, offline=dry_run)
 
     def _groups(self) -> dict[str, GroupSource]:
         """By folder name."""

@@ -18,6 +18,7 @@ from confscreen.inference.model_card import ModelCard
 from confscreen.inference.prompts.conversation import Conversation
 from confscreen.inference.reply_store import STORE_FOLDER, ReplyStore
 from confscreen.pipeline.job_logging import RUN_CELLS, RUN_PID
+from confscreen.pipeline.step_files import DECISION, read_decision
 
 
 class Asking:
@@ -58,6 +59,9 @@ def _other_ratings(snakemake: Any) -> list[Probe]:
     if f"{model}/{own}" not in cells:
         return []
     tasks = Config.model_validate(snakemake.config).tasks
+    if (step := int(snakemake.wildcards.get("step", 1))) > 1:
+        before = read_decision(DECISION.format(set=tasks[own].set_name, step=step - 1))
+        cells -= {name for name, reached in before.items() if reached.stop}
     return [
         task.probe
         for name, task in tasks.items()

@@ -60,6 +60,7 @@ def import_state(source: Import) -> list[list[int]]:
 class SetPreview:
     questions: str | None = None  # a hash of them
     groups: Sequence[str] = ()  # the name of each group of `by`
+    early_steps: Sequence[str] = ()  # with `until`, a hash of the questions of each step but the last
 
 
 def kept_items(name: str, questions: str) -> list[Item]:
@@ -70,27 +71,36 @@ def kept_items(name: str, questions: str) -> list[Item]:
     return items
 
 
+def kept_name(name: str, step: int) -> str:
+    """Under which a set's items of an early step are kept."""
+    return f"{name}@{step}"
+
+
 def _items_file(name: str) -> Path:
     return STATE_FOLDER / f"items-{name}.jsonl"
 
 
-def preview_set(name: str, source: Items, seed: int, needs: ProbeNeeds, *, offline: bool) -> SetPreview:
+def preview_set(
+    name: str, source: Items, seed: int, needs: ProbeNeeds, *, in_steps: bool, offline: bool
+) -> SetPreview:
     """Reading the items also refuses what the probes cannot ask."""
 
     def read() -> list[Any]:
         from confscreen.ingest.items.groups import group_name, item_groups
-        from confscreen.ingest.items.loading import study_items
+        from confscreen.ingest.items.loading import study_steps
 
-        items = study_items(source, seed, needs, offline=offline)
+        *early, items = study_steps(source, seed, needs, in_steps=in_steps, offline=offline)
         groups = item_groups(items, source.by, source.benchmark) if source.by else []
         write_items(items, _items_file(name))
-        return [questions_hash(items), list(map(group_name, groups))]
+        for step, own in enumerate(early, 1):
+            write_items(own, _items_file(kept_name(name, step)))
+        return [questions_hash(items), list(map(group_name, groups)), list(map(questions_hash, early))]
 
     state = [source.model_dump(mode="json"), seed, vars(needs), source.path and file_state(source.path)]
     if not _items_file(name).is_file():
         (STATE_FOLDER / f"items-{name}.json").unlink(missing_ok=True)
     try:
-        return SetPreview(*_kept(f"items-{name}", [*state, items_reader()], read))
+        return SetPreview(*_kept(f"items-{name}", [*state, in_steps, items_reader()], read))
     except NotDownloadedError:
         return SetPreview()  # all is still to do, which a dry run can say without a download
 

@@ -73,16 +73,23 @@ def hold_contests(
 def _contest(contenders: list[Contender], settings: Settings) -> Contest:
     """Where every model has choosing items, they pick, and no runner-up takes the place of one that fails."""
     apart = all(own.result.choosing is not None for own in contenders)
+    cells = [own.result.cell for own in contenders]
+    if any(cell.step for cell in cells):  # its size depends on all its labels, unless a race set its place
+        apart &= all(cell.step and not cell.origin for cell in cells)
 
-    def standing(own: Contender) -> tuple[bool, float, float, str]:
-        selection = own.advice.selection
+    def standing(own: Contender) -> tuple[int, bool, float, int, float, str]:
+        selection, cell = own.advice.selection, own.result.cell
         coverage = (
             _foreseen_coverage(own.result, settings) if apart else own.promise.coverage if own.promise else 0
         )
         excluded = selection.chosen is None and (apart or not own.promise)
+        # One that was left early may have the most coverage by luck, at a high price for the pick.
+        was_left = bool(cell.step and cell.step.is_early and cell.place)
         return (
+            cell.place if apart else 0 if own.promise and not was_left else 1 if own.promise else 2,
             excluded,
             -coverage,
+            cell.place,
             float(np.nan_to_num(selection.signals[0].choice_risk, nan=1)),
             own.advice.model,
         )

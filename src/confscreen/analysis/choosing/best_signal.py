@@ -81,7 +81,8 @@ def rival_sets(results: Sequence[SignalResult]) -> list[list[SignalResult]]:
     """The systems that each recommendation chooses among, in the recommendations' order."""
     rivals: dict[Hashable, list[SignalResult]] = {}
     for result, family in zip(results, item_families(results), strict=True):
-        rivals.setdefault((result.cell.model, family), []).append(result)
+        # Where a cell stopped depends on its labels, so only cells that raced each other may be rivals.
+        rivals.setdefault((result.cell.model, family, result.cell.step is None), []).append(result)
     return [distinct_signals(own) for own in rivals.values()]
 
 
@@ -93,8 +94,14 @@ def systems(
     # Choosing needs a fitted signal's cross-validated values too, which its own statistics leave out.
     results = [replace(result, signal=replace(result.signal, held_out=False)) for result in results]
     ids, owners = shared_items(results)
+    first = min(result.cell.place for result in results)
     candidates = {
-        system_name(result): replace(own, cut=signal_cut(result.signal, settings), cost=token_cost(result))
+        system_name(result): replace(
+            own,
+            cut=signal_cut(result.signal, settings),
+            cost=token_cost(result),
+            behind=result.cell.place > first,
+        )
         for result, own in zip(results, align(results, len(ids), owners), strict=True)
     }
     return candidates, choosing_items(results, owners, len(ids), settings.seed) & has_choice, owners

@@ -16,6 +16,7 @@ from confscreen.stats.threshold_labels import AS_GIVEN, Wording
 
 # A system counts as cheaper if it needs at most this share of another's tokens.
 CHEAPER = 0.8
+BEHIND = "fell behind another prompt on the items that they share"
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Candidate:
     declined: Bools | None = None  # the trials in which the model chose not to answer
     wording: Wording = AS_GIVEN
     cost: float = nan  # tokens an item
+    n_items: int = 0  # of all its rivals, where it may lack some
+    behind: bool = False  # its cell dropped out of a study's race before a rival's did
 
     @property
     def owners(self) -> Ints:
@@ -37,7 +40,7 @@ class Candidate:
 
     @property
     def usable_items(self) -> Bools:
-        return np.asarray(np.bincount(self.owners, self.usable) > 0)
+        return np.asarray(np.bincount(self.owners, self.usable, self.n_items) > 0)
 
     @property
     def usable(self) -> Bools:
@@ -111,7 +114,9 @@ def rank_signals(
     choice = {name: ruled(candidates[name]) for name in sorted(candidates)}
     excluded = {name: _why_excluded(candidates[name], in_choice_part, choice[name]) for name in choice}
     risks = {name: SystemRisk(*candidates[name].part(in_choice_part)) for name in choice}
-    order = sorted(choice, key=lambda name: (excluded[name] is not None, risks[name].value))
+    order = sorted(
+        choice, key=lambda name: (candidates[name].behind, excluded[name] is not None, risks[name].value)
+    )
     eligible = [name for name in order if excluded[name] is None]
     chosen = _cheapest_of_the_best(eligible, candidates, choice, risks, rng) if eligible else None
     order.sort(key=lambda name: name != chosen)
@@ -194,6 +199,8 @@ def _mean(values: Floats | Bools) -> float:
 
 
 def _why_excluded(signal: Candidate, items: Bools, choice: Ruling) -> str | None:
+    if signal.behind:
+        return BEHIND
     rows = items[signal.owners]
     n, missing = int(rows.sum()), int(np.count_nonzero(rows & ~signal.usable))
     declined = 0 if signal.declined is None else int(np.count_nonzero(rows & signal.declined))
@@ -239,9 +246,10 @@ def _none_chosen(signals: tuple[RankedSignal, ...], n_choice: int) -> str:
         return "There are no signals to choose from."
     if len(signals) == 1:
         return f"No signal is recommended: {signals[0].name} {signals[0].excluded}."
+    behind = ", or fell behind another prompt" if any(s.excluded == BEHIND for s in signals) else ""
     return (
         f"No signal is recommended: on the {n_choice:,} items used for choosing, each of the "
-        f"{len(signals)} tried gets stop, or is missing on over {MAX_MISSING:.0%}."
+        f"{len(signals)} tried gets stop, or is missing on over {MAX_MISSING:.0%}{behind}."
     )
 
 

@@ -1,6 +1,7 @@
 """collect.json: the account of how a cell's replies were made."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from confscreen.config.probes import Probe
@@ -28,3 +29,18 @@ class Account:
     system_folded_into_user: bool
     thinking: bool | None = None  # what the template or the server was told
     thinking_budget: int | None = None
+
+
+def over_steps(accounts: Sequence[Account]) -> Account:
+    """The last one's, with the work of all. Each step reused the replies of those before it."""
+    last, seconds = accounts[-1], sum(own.seconds for own in accounts)
+    generated = sum(own.generated for own in accounts)
+    tokens = sum((own.tokens_per_second or 0) * own.seconds for own in accounts)
+    return replace(
+        last,
+        generated=generated,
+        reused=max(0, last.generated + last.reused - generated),
+        seconds=round(seconds, 2),
+        replies_per_second=round(generated / seconds, 3) if seconds else None,
+        tokens_per_second=round(tokens / seconds, 1) if seconds else None,
+    )

@@ -1,7 +1,9 @@
 """Splitting an asked cell by columns of its items, as `screen --by` splits a results file."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from confscreen.core.items import Item
 from confscreen.core.trials import Trials
@@ -20,10 +22,18 @@ def group_name(group: Group) -> str:
     return ", ".join(group_label(column, value) for column, value in group.values.items())
 
 
-def group_trials(trials: Trials, group: Group) -> Trials:
-    cell = trials.cell
-    own = replace(cell, condition=f"{cell.condition}, {group_name(group)}", group=cell.group | group.values)
-    each = len(cell.form.fields) or 1  # an item's trials
-    return Trials(
-        own, trials.table.take([each * row + n for row in group.rows.tolist() for n in range(each)])
+def trial_ids(items: Sequence[Item], group: Group) -> set[str]:
+    return {part.id for row in group.rows.tolist() for part in items[row].parts}
+
+
+def group_trials(trials: Trials, group: Group, ids: Collection[str]) -> Trials:
+    """`ids` are those of the group's trials, of which a cell that stopped early has only some."""
+    cell, name = trials.cell, group_name(group)
+    own = replace(
+        cell,
+        condition=f"{cell.condition}, {name}",
+        group=cell.group | group.values,
+        step=cell.step and cell.step.groups[name],
     )
+    rows = np.array([trial in ids for trial in trials.table["item_id"].to_pylist()], dtype=bool)
+    return Trials(own, trials.table).part(rows)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from confscreen.certify.looks import planned_steps
 from confscreen.config.benchmarks import BENCHMARKS
 from confscreen.config.items_and_imports import Items
 from confscreen.config.probes import ProbeNeeds
@@ -43,14 +44,22 @@ HEADER_NAMES = (
 
 def study_items(source: Items, seed: int, needs: ProbeNeeds, *, offline: bool = False) -> list[Item]:
     """A set's items, once it is clear that its probes can ask them."""
+    return study_steps(source, seed, needs, in_steps=False, offline=offline)[-1]
+
+
+def study_steps(
+    source: Items, seed: int, needs: ProbeNeeds, *, in_steps: bool, offline: bool = False
+) -> list[list[Item]]:
+    """What has been asked by the end of each step: a seeded sample, and in the end the whole set."""
     path = source.path or benchmark_path(BENCHMARKS[str(source.hub)], offline=offline)
-    items = _drawn(path, source, seed, needs)
+    name, pool, items = _drawn(path, source, seed, needs)
     if needs.options and (open_question := next((item for item in items if not item.options), None)):
         raise UserError(
             f"The probe {needs.options} weighs each item's options, but item '{open_question.id}' of "
             f"{source.path or source.benchmark} has none. Add a column `options`, or use another probe."
         )
-    return items
+    sizes = planned_steps(len({item.wording for item in items}))[:-1] if in_steps else ()
+    return [*(nested_draw(name, pool, size, seed) for size in sizes), items]
 
 
 def load_items(
@@ -68,10 +77,13 @@ def load_items(
     if n is not None and n < 1:
         raise UserError(f"n is {n}. Ask for at least one item, or leave n out to take them all.")
     source = Items.model_validate({"path": str(path), "n": n, "draw": draw, "context": context})
-    return _drawn(path, source, seed, ProbeNeeds(dict(placeholders or {}), None))
+    return _drawn(path, source, seed, ProbeNeeds(dict(placeholders or {}), None))[-1]
 
 
-def _drawn(path: Path | str, source: Items, seed: int, needs: ProbeNeeds) -> list[Item]:
+def _drawn(
+    path: Path | str, source: Items, seed: int, needs: ProbeNeeds
+) -> tuple[str, list[Item], list[Item]]:
+    """The file's name, the items that a smaller sample comes from, and those that were drawn."""
     named = list(filter(None, (source.question, source.answer)))
     table = headerless_mmlu(path) or with_metadata(read_table(path, (*HEADER_NAMES, *named)))
     table = with_question(table, source.question, [*needs.placeholders, *named, *source.fields])
@@ -90,6 +102,7 @@ def _drawn(path: Path | str, source: Items, seed: int, needs: ProbeNeeds) -> lis
         gold = gold_classes(table, items, form.classes) if form.classes else None
     items, n = in_set(items, form, gold), source.n
     if source.draw == "paper":
-        return paper_draw(table.name, items, n, seed)
+        items = paper_draw(table.name, items, n, seed)
+        return table.name, items, items
     items = distinct(items) if repeats_questions(table) else with_copies(with_unique_ids(table, items), items)
-    return items if n is None else nested_draw(table.name, items, n, seed)
+    return table.name, items, items if n is None else nested_draw(table.name, items, n, seed)

@@ -28,7 +28,9 @@ class Watch:
         self._thread.start()
 
     def start(self, rule: str, wildcards: Mapping[str, str]) -> Step:
-        step = self.steps.get(step_name(rule, wildcards)) or Step(rule, wildcards)
+        step = self.steps.setdefault(
+            step_name(rule, wildcards), Step(rule, wildcards)
+        )  # a checkpoint adds jobs
         step.started, step.ended = time.monotonic(), None
         if not self._line.redraws and step.doing not in self._announced:
             self._announced.add(step.doing)
@@ -46,8 +48,8 @@ class Watch:
         self._notes.cleanup()
 
     def _follow(self) -> None:
-        steps = list(self.steps.values())
         while not self._over.wait(TICK):
+            steps = list(self.steps.values())
             if self.notice:
                 self._line.say(self.notice)
                 self.notice = None

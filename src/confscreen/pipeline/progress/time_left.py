@@ -6,8 +6,9 @@ from math import isnan, nan
 
 from confscreen.inference.collection.progress import ProgressNote
 
-ASKING_RULES = ("collect_shard", "collect_replies")
-JUDGING_RULE = "judge_answers"
+ASKING_RULES = ("collect_shard", "collect_replies", "collect_step_shard", "collect_step")
+JUDGING_RULES = ("judge_answers", "judge_step")
+READING_RULES = ("prepare_items", "prepare_step", "list_questions")
 FETCHING_RULES = ("prepare_model", "prepare_judge")
 
 
@@ -27,7 +28,7 @@ class Step:
 
     @property
     def is_slow(self) -> bool:
-        return self.rule in (*ASKING_RULES, JUDGING_RULE, *FETCHING_RULES)
+        return self.rule in (*ASKING_RULES, *JUDGING_RULES, *FETCHING_RULES)
 
     @property
     def doing(self) -> str:
@@ -35,8 +36,8 @@ class Step:
         if self.rule in FETCHING_RULES:
             return f"Getting {''.join(self.wildcards.values())} ready"
         if self.is_slow:
-            return f"Judging {cell}" if self.rule == JUDGING_RULE else f"Asking {cell}"
-        return "Reading the items" if self.rule in ("prepare_items", "list_questions") else "Analysing"
+            return f"Judging {cell}" if self.rule in JUDGING_RULES else f"Asking {cell}"
+        return "Reading the items" if self.rule in READING_RULES else "Analysing"
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Outlook:
 
 def outlook(steps: Sequence[Step], cores: int) -> Outlook:
     """A cell that has not begun is taken to be like its model's others, or else like all that have begun."""
-    asking = [step for step in steps if step.rule in (*ASKING_RULES, JUDGING_RULE)]
+    asking = [step for step in steps if step.rule in (*ASKING_RULES, *JUDGING_RULES)]
     by_model: dict[tuple[str, str], list[Step]] = {}
     for step in asking:
         by_model.setdefault((step.rule, step.wildcards["model"]), []).append(step)

@@ -49,7 +49,7 @@ class Judged:
         n_items: NDArray | int,
         other_cut: Bools | bool = False,
         *,
-        often_unread: bool = False,
+        often_unread: Bools | bool = False,
     ) -> NDArray[np.str_]:
         """`other_cut` says that the table's cut fails, and that one which may replace it passes."""
         dismissed = (evidence == Evidence.INVERTED) | (evidence == Evidence.UNINFORMATIVE)

@@ -20,20 +20,15 @@ from confscreen.stats.counts import (
     subsample,
     to_cells,
 )
-from confscreen.stats.intervals import Z95
-from confscreen.stats.metrics.auroc import area, delong_error
+from confscreen.stats.metrics.auroc import delong_error
 from confscreen.stats.repeated_items import ItemCounts
 from confscreen.stats.screen.indices import TwoByTwo, fixed_cut
-from confscreen.stats.screen.permutation_test import approximate_p
 from confscreen.stats.screen.rules import (
     apply_rules,
     cut_and_judge,
-    may_move_cut,
-    passing_cuts,
-    weigh_evidence,
 )
-from confscreen.stats.screen.verdict import Ruling, rule_on
-from confscreen.stats.terms import Evidence, Kind, Protocol, Tier, Verdict
+from confscreen.stats.screen.verdict import Ruling, rough_verdicts, rule_on
+from confscreen.stats.terms import Kind, Protocol, Tier, Verdict
 
 _SIZES = (25, 50, 100, 150, 200, 300, 400, 500, 750, 1_000, 2_000, 5_000, 10_000, 30_000, 100_000)
 _MAX_CUTS = 200
@@ -132,22 +127,19 @@ class _Draws:
         return float(np.concatenate(agreed).mean())
 
     def agreement(self, n: int) -> Subsample:
-        """An exact test inside every draw is too dear, so each takes the approximation."""
         same_tier = same_verdict = 0
         for drawn, smaller_class in self._parts(n):
-            right, wrong = from_cells(drawn)
-            judged = cut_and_judge(
-                Counts(self.counts.values, right, wrong), self.kind, self.protocol, self.cut
+            judged, verdicts = rough_verdicts(
+                Counts(self.counts.values, *from_cells(drawn)),
+                self.kind,
+                self.protocol,
+                self.cut,
+                n_items=n,
+                smaller_class=smaller_class,
+                design_effect=self.whole.design_effect,
+                widening=self._widening,
+                often_unread=self.often_unread,
             )
-            value, n_values = area(right, wrong), np.count_nonzero(right + wrong, axis=-1)
-            high = value + Z95 * self._widening * delong_error(right, wrong)
-            effect = np.clip(judged.table.n[:, None] / 3, 1, self.whole.design_effect)
-            p = approximate_p(right / effect, wrong / effect)
-            evidence = weigh_evidence(smaller_class, n_values, value, high, p)
-            moved = judged.any_past & (evidence == Evidence.INFORMATIVE)
-            moved &= may_move_cut(self.kind, self.protocol, self.cut)
-            moved[moved] = passing_cuts(right[moved], wrong[moved]).any(axis=-1)
-            verdicts = judged.verdict(evidence, n, moved, often_unread=self.often_unread)
             same_tier += int(np.count_nonzero(judged.tier == self.whole.judged.tier))
             same_verdict += int(np.count_nonzero(verdicts == self.whole.verdict))
         return Subsample(n, same_tier / self.n_draws, same_verdict / self.n_draws)

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from math import nan
 
 import numpy as np
+from numpy.typing import NDArray
 
-from confscreen.stats.counts import Counts
+from confscreen.stats.counts import Bools, Counts
 from confscreen.stats.intervals import Z95
-from confscreen.stats.metrics.auroc import area, standard_error
-from confscreen.stats.screen.permutation_test import permutation_p, rank_effect
+from confscreen.stats.metrics.auroc import area, delong_error, standard_error
+from confscreen.stats.screen.permutation_test import approximate_p, permutation_p, rank_effect
 from confscreen.stats.screen.rules import Judged, cut_and_judge, may_move_cut, passing_cuts, weigh_evidence
 from confscreen.stats.terms import Evidence, Kind, Protocol, Verdict
 
@@ -53,6 +54,34 @@ def rule_on(
     other_cut = _most_even_cut(counts) if may_move_cut(kind, protocol, cut) and judged.any_past else nan
     verdict = judged.verdict(evidence, counts.n_items, not np.isnan(other_cut), often_unread=often_unread)
     return Ruling(Verdict(verdict.item()), evidence, judged, value, error, p, effect, other_cut)
+
+
+def rough_verdicts(
+    draws: Counts,
+    kind: Kind,
+    protocol: Protocol,
+    cut: float | None,
+    *,
+    n_items: NDArray | int,
+    smaller_class: NDArray,
+    design_effect: float,
+    widening: float,
+    often_unread: Bools | bool,
+) -> tuple[Judged, NDArray[np.str_]]:
+    """For draws whose counts are stacked in rows. An exact test inside each is too dear, so p is approximate.
+
+    `widening` is that of AUROC2's interval, where items repeat.
+    """
+    right, wrong, judged = draws.right, draws.wrong, cut_and_judge(draws, kind, protocol, cut)
+    value, n_values = area(right, wrong), np.count_nonzero(right + wrong, axis=-1)
+    high = value + Z95 * widening * delong_error(right, wrong)
+    effect = np.clip(judged.table.n[:, None] / 3, 1, design_effect)
+    evidence = weigh_evidence(
+        smaller_class, n_values, value, high, approximate_p(right / effect, wrong / effect)
+    )
+    moved = judged.any_past & (evidence == Evidence.INFORMATIVE) & may_move_cut(kind, protocol, cut)
+    moved[moved] = passing_cuts(right[moved], wrong[moved]).any(axis=-1)
+    return judged, judged.verdict(evidence, n_items, moved, often_unread=often_unread)
 
 
 def _most_even_cut(counts: Counts) -> float:

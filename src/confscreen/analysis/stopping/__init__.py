@@ -1,0 +1,1 @@
+"""Which cells of a study need no more items."""
