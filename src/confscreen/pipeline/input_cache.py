@@ -36,7 +36,7 @@ def items_format() -> str:
 
 def items_reader() -> str:
     """A hash of the code that reads a user's items and groups them."""
-    return "".join(code_hash(PACKAGE / "ingest" / "items" / name) for name in ("loading.py", "groups.py"))
+    return "".join(code_hash(PACKAGE / "ingest" / "items" / name) for name in ("steps.py", "groups.py"))
 
 
 def file_state(path: str) -> list[int]:
@@ -87,9 +87,11 @@ def preview_set(
 
     def read() -> list[Any]:
         from confscreen.ingest.items.groups import group_name, item_groups
-        from confscreen.ingest.items.loading import study_steps
+        from confscreen.ingest.items.loading import study_items
+        from confscreen.ingest.items.steps import early_steps
 
-        *early, items = study_steps(source, seed, needs, in_steps=in_steps, offline=offline)
+        items = study_items(source, seed, needs, offline=offline)
+        early = early_steps(items, source, seed, needs) if in_steps else []
         groups = item_groups(items, source.by, source.benchmark) if source.by else []
         write_items(items, _items_file(name))
         for step, own in enumerate(early, 1):

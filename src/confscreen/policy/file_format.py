@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, FiniteFloat, ValidationError, field_validator, model_validator
 
 from confscreen.certify.promise import Basis
+from confscreen.config.items_and_imports import Roles
 from confscreen.config.models import Model
 from confscreen.config.probes import Probe
 from confscreen.config.section import Section, first_problem
@@ -92,6 +93,8 @@ class Prompting(Section):
     hides_context: bool = False  # the study was told to show none
     question: str | None = None  # the columns that the study's config named
     answer: str | None = None
+    id: str | None = None
+    options: tuple[str, ...] = ()
     labels: Labels = Labels()
     grading: str
     judged: bool = False  # a model graded some of the answers
@@ -115,6 +118,7 @@ class PolicyFile(Section):
     fit: SavedFit | None = None
     basis: Basis | None = None  # format 1 has neither this nor `rows`
     rows: OwnRows | None = None
+    outputs: Roles | None = None  # where an imported file held what its signals are worked out from
     form: AnswerForm = AnswerForm()
     answer_column: str | None = None  # in the file that it was imported from
 
@@ -147,6 +151,8 @@ def write_policy(policy: PolicyFile, path: Path) -> None:
     if policy.prompting:
         # Left out, a setting of a later release cannot stop this one's files from opening elsewhere.
         parts["prompting"]["model"] = policy.prompting.model.model_dump(mode="json", exclude_defaults=True)
+    if policy.outputs:
+        parts["outputs"] = policy.outputs.model_dump(mode="json", exclude_defaults=True)
     parts["seal"] = _seal(parts)
     lines = (f' "{name}": {json.dumps(part, allow_nan=False)}' for name, part in parts.items())
     write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
