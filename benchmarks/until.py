@@ -24,7 +24,7 @@ from confscreen.config.settings import Settings
 from confscreen.core import units
 from confscreen.core.cells import Cell
 from confscreen.core.items import Item
-from confscreen.core.trials import Trials
+from confscreen.core.trials import CLASS, Trials
 from confscreen.ingest.to_trials import item_columns
 from confscreen.signals import likelihood, stated
 from confscreen.signals.combined import COMBINED
@@ -35,7 +35,7 @@ SIGNALS = (
     likelihood.LOGPROB.signal(units.LOGPROB),
 )
 NEW_ROWS = 50_000
-# Of arXiv:2604.22215's numeric cells: high and right, high and wrong, low and right, low and wrong, at ceiling.
+# The numeric cells of arXiv:2604.22215: a, b, c and d of the 2×2 table, and the share at the ceiling.
 PAPER = {
     "M2": (388, 112, 0, 0, 0.872),
     "M3": (391, 75, 1, 4, 0.968),
@@ -49,7 +49,7 @@ PAPER = {
 
 @dataclass(frozen=True)
 class Study:
-    """By model/condition: the replies in the order of asking, and new rows with their `chance` of being right."""
+    """By model/condition: replies in the order of asking, and new rows with their `chance` of being right."""
 
     asked: dict[str, pd.DataFrame]
     new: dict[str, pd.DataFrame]
@@ -65,6 +65,7 @@ def trials_of(name, frame, items):
     signals = tuple(signal for signal in SIGNALS if signal.column in frame)
     columns = {key: values[: len(frame)] for key, values in items.items()}
     columns |= {key: frame[key].to_numpy() for key in ("correct", *(signal.column for signal in signals))}
+    columns |= {CLASS: frame[CLASS].tolist()} if CLASS in frame else {}
     return Trials.from_columns(
         Cell(*name.split("/"), signals), columns | {"status": ["success"] * len(frame)}
     )
@@ -98,14 +99,15 @@ def outcome(cells, new, settings):
     rows = new[f"{best.cell.model}/{best.cell.condition}"]
     if best.signal.name == COMBINED:
         inputs = {column: rows[column].to_numpy() for column in best.fit.combination.columns}
-        kept = best.fit.combination.probabilities(inputs, None, [None] * len(rows)) >= promise.threshold
+        classes = rows[CLASS].tolist() if CLASS in rows else [None] * len(rows)
+        kept = best.fit.combination.probabilities(inputs, None, classes) >= promise.threshold
     else:
         kept = rows[best.signal.column].to_numpy() >= promise.threshold
     return verdicts, kept.mean(), 1 - rows.chance[kept].mean() > contest.risk_of(promise)
 
 
 def paper(rng):
-    """The counts give only each answer's side of 50%, and the share at 95% or more. 524 less them were unread."""
+    """The counts fix only each answer's side of 50%. What they lack of 524 was unread."""
     asked = {}
     for model, (a, b, c, d, ceiling) in PAPER.items():
         values = np.where(rng.random(524) < ceiling, rng.choice([0.95, 1], 524), rng.choice([0.8, 0.9], 524))
@@ -161,6 +163,19 @@ def rivals(abilities, n, signals):
     return study
 
 
+def classifiers(rng):
+    """The signal says little, and the predicted class much, which a fit needs hundreds of items to learn."""
+    asked, new = {}, {}
+    for name in ("m0/c", "m1/c"):
+        effects, shares = rng.normal(rng.uniform(-1, 1), 2.5, 40), rng.dirichlet(np.ones(40))
+        for frames, size in ((asked, 1_200), (new, NEW_ROWS // 5)):
+            known, predicted = rng.normal(size=size), rng.choice(40, size, p=shares)
+            chance = expit(effects[predicted] + 0.6 * known)
+            columns = {"chance": chance, "confidence": expit(known), CLASS: predicted.astype(str)}
+            frames[name] = pd.DataFrame(columns | {"correct": rng.random(size) < chance})
+    return Study(asked, new)
+
+
 def varied(rng):
     return {f"m{m}/p{p}": (rng.uniform(0.5, 0.92), rng.uniform(0.5, 2.5)) for m in range(3) for p in range(2)}
 
@@ -184,6 +199,8 @@ KINDS = {
     "atlas, drawn anew, 5% risk": Kind(lambda rng: atlas(rng, anew=True), 8, risk=0.05),
     "noise": Kind(noise, 0.1),
     "varied, fitted": Kind(rivals(varied, 1_600, 2), 4),
+    "varied, 524 items": Kind(rivals(varied, 524, 1), 2, risk=0.15),
+    "classes": Kind(classifiers, 4),
     "one model": Kind(rivals(alike(0.8, 1.3, 1, 1), 1_600, 1)),
     "one model, just over": Kind(rivals(alike(0.899, 0, 1, 1), 1_600, 1), 0.5),
     "twins, just over": Kind(rivals(alike(0.895, 0.3, 3, 3), 1_200, 1), 2),

@@ -15,6 +15,7 @@ from confscreen.inference.prompts.preview import shown_prompts
 from confscreen.inference.reply_store import STORE_FOLDER
 from confscreen.ingest.items.groups import item_groups
 from confscreen.ingest.items.loading import read_set
+from confscreen.ingest.items.steps import step_sizes
 from confscreen.ingest.replies.judgements import cases_in
 from confscreen.ingest.results.loading import import_named
 from confscreen.tables.table import listed
@@ -45,9 +46,13 @@ def execute(options: Namespace) -> int:
             count += f", and {cell.to_retrace:,} stored ones to read again for their states"
         print(f"{f'{cell.model}/{cell.condition}':{width}}  {count}")
     total = sum(cell.to_generate for cell in cells)
-    bound = "up to " if any(cell.at_most for cell in cells) else ""
+    bound = "up to " if any(cell.at_most for cell in cells) or config.until else ""
     rulings = f", and at most {judged:,} by the judge {config.judge}" if judged else ""
     print(f"In all: {bound}{total:,} replies to generate{rulings}.")
+    if config.until:
+        for name, own in {task.set_name: items[c] for c, task in config.tasks.items() if items}.items():
+            sizes = " or ".join(f"{size:,}" for size in step_sizes(own))
+            print(one_line(f"{name}: a cell stops after {sizes} questions, once it is decided."))
     return 0
 
 

@@ -45,5 +45,11 @@ def print_failures(graph: "Graph", causes: Iterable[str]) -> None:
             "For a report on the other cells, run again with the target partial_report.",
             file=sys.stderr,
         )
+    if graph.config.until and len({model for model, _ in graph.asked}) > 1 and unfinished:
+        print(
+            "With `until`, the cells of a set wait for each other. To go on without a model that fails, "
+            "take it out of the config.",
+            file=sys.stderr,
+        )
     for cause in causes:
         print(cause, file=sys.stderr)

@@ -8,6 +8,7 @@ from math import isnan
 from confscreen import __version__
 from confscreen.analysis.results import SignalResult
 from confscreen.config.settings import Settings
+from confscreen.stats.screen.settling import EARLY_ALPHA, SETTLED
 from confscreen.stats.terms import Protocol
 
 PAPERS = {Protocol.PORTABLE: "arXiv:2604.17714", Protocol.SATURATION: "arXiv:2604.22215, Appendix A"}
@@ -28,10 +29,12 @@ def methods_paragraph(results: Sequence[SignalResult], settings: Settings) -> st
             for e in made.engines
         )
         limits = (f"{limit:,}" for limit in sorted(made.max_tokens for made in accounts))
-        sizes = {(r.cell.benchmark, *r.cell.group.items()): len(r.all_trials.table) for r in asked}
+        sizes = {(r.cell.benchmark, *r.cell.group.items()): r.all_trials.n_planned for r in asked}
+        in_steps = any(r.cell.step for r in asked)
         grouped = any(r.cell.group for r in asked)
         sentences += [
-            f"We put {sum(sizes.values()):,} questions from {_listed(r.cell.benchmark for r in asked)} to "
+            f"We put {'up to ' if in_steps else ''}{sum(sizes.values()):,} questions from "
+            f"{_listed(r.cell.benchmark for r in asked)} to "
             f"{_listed(r.cell.model for r in asked)}, "
             f"{'screening apart' if grouped else 'using the probes'} "
             f"{_listed(r.cell.condition for r in asked)}.",
@@ -40,6 +43,13 @@ def methods_paragraph(results: Sequence[SignalResult], settings: Settings) -> st
             "Answers and confidence were read from the replies by rule, and "
             "answers were graded against accepted aliases.",
         ]
+        if in_steps:
+            sentences.append(
+                "Questions were asked in planned steps of a seeded order. A cell stopped once each of its "
+                f"verdicts had a predictive probability of {SETTLED} or more, and further questions were not "
+                "expected to widen the best promise. Before the last step, a signal passed only at a level "
+                f"of {EARLY_ALPHA} divided among the early steps. Intervals are not adjusted for stopping."
+            )
         corrected = {
             (r.cell.model, r.cell.condition): r.all_trials.numbers("overridden").sum() for r in asked
         }

@@ -26,6 +26,7 @@ from confscreen.report.text import numbers
 from confscreen.report.text.decision import decision_text
 from confscreen.report.text.grading_warning import grading_warning
 from confscreen.report.text.phrases import threshold_text, weak_groups
+from confscreen.report.text.steps import steps_sentence, stopped_cells
 from confscreen.stats.terms import Verdict
 
 
@@ -68,6 +69,8 @@ def write_report(
     )
     contests = hold_contests(results, findings.recommendations, settings)
     decision = decision_text(contests, settings, missing)
+    if stopped := stopped_cells(results):
+        decision.points.append(("Asked", steps_sentence(stopped)))
     environment.globals |= {
         "decision": decision,
         "image": decision_image([row.contender for row in decision.rows], settings.risk),
@@ -89,6 +92,7 @@ def write_report(
         explained={r.signal.name: r.signal for r in results if r.signal.meaning},
         cells=by_cell(results),
         findings=findings,
+        stopped=stopped,
         missing=missing,
         figures=[(caption, _embedded(figures / f"{name}.png")) for name, caption in CAPTIONS.items()],
         most_panels=MOST_PANELS,

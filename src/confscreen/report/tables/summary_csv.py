@@ -75,6 +75,8 @@ def _row(result: SignalResult, settings: Settings) -> Row:
     row["lower_is_surer"] = result.signal.lower_is_surer
     row |= _gated(result) | {"split_agreement": result.stability.split_agreement if result.stability else nan}
     row |= {name: getattr(screen, name) for name in ("style", "reason", "next_step", "items_needed")}
+    if step := result.cell.step:
+        row |= {"step": step.number, "steps": len(step.sizes), "stopped": step.stop}
     return (
         row
         | grading_columns(result)
