@@ -34,8 +34,8 @@ SAMPLES = st.builds(
 RISKS = st.sampled_from([0.005, 0.05, 0.1, 0.3, 0.7])
 
 
-@given(SAMPLES, RISKS, st.booleans(), st.integers(1, 4))
-def test_the_levels_of_all_tests_sum_to_the_looks_share_of_delta(sample, risk, guided, look):
+@given(SAMPLES, RISKS, st.booleans(), st.integers(1, 4), st.integers(1, 3))
+def test_the_levels_of_all_tests_sum_to_the_looks_share_of_delta(sample, risk, guided, look, steps):
     spent = []
 
     def recording(answered, plan, risk):
@@ -47,7 +47,9 @@ def test_the_levels_of_all_tests_sum_to_the_looks_share_of_delta(sample, risk, g
     choosing = np.arange(len(sample[0])) % 2 == 0 if guided else None
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(thresholds, "run_tests", recording)
-        certify(rows(*sample), choosing, risk=risk, delta=0.05, basis=Basis(look=look))
+        for step in range(1, steps + 1):
+            basis = Basis(look=look, step=step, steps=steps)
+            certify(rows(*sample), choosing, risk=risk, delta=0.05, basis=basis)
     assert sum(spent) == pytest.approx(0.05 * look_share(look))
 
 

@@ -7,7 +7,7 @@ any of them, for any reason.
 from math import ceil
 
 FIRST_SHARE = 0.8
-LAST_STEP_SHARE = 0.8
+LAST_STEP_SHARE = 0.9
 SMALLEST_STEP = 75  # items. Fewer hardly settle anything
 MOST_STEPS = 6
 

@@ -20,8 +20,8 @@ from confscreen.config.settings import Settings
 from confscreen.core.steps import Step, Stop
 from confscreen.core.trials import Trials
 
-WORTH_RACING = 0.01  # the coverage that may be expected to be lost with the cells that drop out at a step
-WORTH_ASKING = 0.03  # the coverage that the remaining items must be expected to add to the winner's
+WORTH_RACING = 0.005  # the coverage that may be expected to be lost with the cells that drop out at a step
+WORTH_ASKING = 0.02  # the coverage that the remaining items must be expected to add to the winner's
 
 
 def decide(

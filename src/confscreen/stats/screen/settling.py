@@ -33,6 +33,8 @@ def foresee(
 ) -> Foreseen:
     """Completes the trials to `growth` times as many, from a Dirichlet posterior, and screens each result."""
     now = rule_on(counts, kind, protocol, cut, often_unread=often_unread(counts.n, unread, 0), rough_p=True)
+    if not counts.n + unread:
+        return Foreseen(now, dict.fromkeys(Verdict, 1 / len(Verdict)))
     coarse, generator = counts.coarse(LEVELS, keep=fixed_cut(kind, protocol, cut)), np.random.default_rng(rng)
     # A value below all that were seen, and one above: a hundred answers at 95% do not rule out one at 20%.
     values = np.r_[-np.inf, coarse.values, np.inf]
