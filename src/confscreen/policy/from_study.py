@@ -70,6 +70,7 @@ def _drafted(
     advice: Recommendation, best: SignalResult, settings: Settings, setup: Setup | None
 ) -> PolicyFile:
     menu, is_combined = advice.menu, best.signal.column == COMBINED
+    labels = best.rows.correct
     offers = [(row.risk, row.threshold, row.coverage) for row in (menu.offers if menu else ())]
     return PolicyFile(
         confscreen_policy=2,
@@ -84,12 +85,12 @@ def _drafted(
         held_out_items=menu.asked.n if menu else advice.selection.n_held_out,
         menu=tuple(Offer(risk=r, threshold=t, coverage=c) for r, t, c in offers if t is not None),
         signal=_saved(best.signal),
-        calibration=None if is_combined else calibrate(best.all_trials, best.signal),
+        calibration=None if is_combined else calibrate(best.all_trials, best.signal, labels),
         prompting=_prompting(best, setup, settings.seed) if setup else None,
         fit=_fit(best) if is_combined else None,
         outputs=None if best.signal.file_column else output_roles(best.cell),
         basis=menu.asked.basis if menu else Basis(),
-        rows=mark_rows(best.all_trials, deployed_values(best.all_trials, best.signal.column)),
+        rows=mark_rows(best.all_trials, deployed_values(best.all_trials, best.signal.column), labels),
         form=best.cell.form,
         answer_column=best.cell.answer_column,
     )
@@ -101,6 +102,8 @@ def _saved(signal: Signal) -> SavedSignal:
         column=signal.column,
         file_column=signal.file_column,
         scale=signal.units.name,
+        missing=signal.missing,
+        file_scale=signal.file_scale,
         lower_is_surer=signal.lower_is_surer,
         follow_ups=signal.follow_ups,
     )

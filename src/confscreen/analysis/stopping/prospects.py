@@ -1,6 +1,6 @@
 """What a cell's trials so far foretell of its verdicts and its promise, were it asked every item."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import sqrt
 
@@ -14,6 +14,7 @@ from confscreen.analysis.look_record import LookRecord
 from confscreen.analysis.observations import Observations, ranked_kind
 from confscreen.analysis.promises import set_name, with_thresholds
 from confscreen.analysis.results import SignalResult
+from confscreen.analysis.stopping.plan import Field
 from confscreen.analysis.weak_groups import least_sureness
 from confscreen.certify.forecast import coverage_chances
 from confscreen.certify.rows import Rows
@@ -76,8 +77,9 @@ class Entry:
         return coverage_chances(rows.answered, rows.n, self.certifying, settings.risk, level, stops)
 
 
-def enter(whole: Trials, trials: Trials, racing: Collection[str], *, has_rivals: bool) -> Entry:
-    """`trials` is the field's part of `whole`. `has_rivals` says that its model has other cells."""
+def enter(whole: Trials, field: Field, *, has_rivals: bool) -> Entry:
+    """`has_rivals` says that the cell's model has other cells."""
+    trials, racing = field.part_of(whole), field.racing
     assert trials.cell.step
     races = np.array([name in racing for name in trials.table["item_id"].to_pylist()], dtype=bool)
     fits = whole.table[CHOOSING].null_count == 0 or whole.table[CLASS].null_count < len(whole.table)

@@ -5,8 +5,8 @@ so the winner is fixed by them: where they certify nothing, picking it is as fre
 When a cell stops does depend on certifying labels. That is paid for, since each step has its own share.
 """
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -14,7 +14,7 @@ import numpy as np
 from confscreen.analysis.fitted_signals import fit_cell
 from confscreen.analysis.look_record import LookRecord
 from confscreen.analysis.stopping.plan import Field, Plan
-from confscreen.analysis.stopping.prospects import Prospect, enter, promised_now
+from confscreen.analysis.stopping.prospects import Entry, Prospect, enter, promised_now
 from confscreen.certify.forecast import COVERAGES
 from confscreen.config.settings import Settings
 from confscreen.core.steps import Step, Stop
@@ -49,45 +49,52 @@ def decide(
         earlier = record.fitted_on(settings.seed, plan.first_step.whole.trials) if record else ()
         return fit_cell(cells[name].at(steps[name]), settings.seed, earlier)[0]
 
-    def judged(field: Field, own: dict[str, Step]) -> dict[str, Step]:
-        parts = {name: field.part_of(fitted(name)) for name in going}
-        if not field.splits_as_planned(parts[going[0]]):
-            return own
-        models = [trials.cell.model for trials in cells.values()]
-        entries = {
-            name: enter(fitted(name), part, field.racing, has_rivals=models.count(part.cell.model) > 1)
-            for name, part in parts.items()
-        }
-        if not entries[going[0]].racing.any():
-            return own
-        racers = [name for name in own if not own[name].place]
-        if len(racers) > 1:
-            places = race({name: entries[name].prospect(settings, racing_only=True) for name in racers})
-            own = own | {name: replace(own[name], place=place) for name, place in places.items()}
-            racers = [name for name in racers if not places[name]]
-
-        def stop(name: str) -> Stop | None:
-            if (name in racers and len(racers) > 1) or not entries[name].is_settled(settings):
-                return None
-            if name not in racers:
-                return Stop.BEHIND
-            hoped = entries[name].prospect(settings, racing_only=False)
-            if widening(hoped, 0) < WORTH_ASKING:
-                return Stop.ENOUGH
-            rivals = [other for other in cells if cells[other].cell.model == cells[name].cell.model]
-            placed = [field.part_of(fitted(other)).at(own[other]) for other in rivals]
-            promised = promised_now(placed, len(set(models)), settings, record)
-            return Stop.ENOUGH if widening(hoped, promised) < WORTH_ASKING else None
-
-        return own | {name: replace(own[name], stop=stop(name)) for name in going}
-
+    study = _Study({name: trials.cell.model for name, trials in cells.items()}, fitted, settings, record)
     if not plan.groups:
-        return judged(plan.whole, steps)
+        return study.judged(plan.whole, steps)
     groups = {
-        group: judged(field, {name: step.groups[group] for name, step in steps.items()})
+        group: study.judged(field, {name: step.groups[group] for name, step in steps.items()})
         for group, field in plan.groups.items()
     }
     return steps | {name: _joined(steps[name], {g: own[name] for g, own in groups.items()}) for name in going}
+
+
+@dataclass(frozen=True)
+class _Study:
+    models: Mapping[str, str]  # of each cell
+    fitted: Callable[[str], Trials]
+    settings: Settings
+    record: LookRecord | None
+
+    def judged(self, field: Field, steps: dict[str, Step]) -> dict[str, Step]:
+        entries = {
+            name: enter(self.fitted(name), field, has_rivals=len(self._of_its_model(name)) > 1)
+            for name, step in steps.items()
+            if not step.stop
+        }
+        any_one = next(iter(entries.values()))
+        if not (any_one.racing.any() and field.splits_as_planned(any_one.trials)):
+            return steps
+        if len(racers := [name for name, step in steps.items() if not step.place]) > 1:
+            places = race({name: entries[name].prospect(self.settings, racing_only=True) for name in racers})
+            steps = steps | {name: replace(steps[name], place=place) for name, place in places.items()}
+        stops = {name: self._stop(name, entry, field, steps) for name, entry in entries.items()}
+        return steps | {name: replace(steps[name], stop=stop) for name, stop in stops.items()}
+
+    def _stop(self, name: str, entry: Entry, field: Field, steps: dict[str, Step]) -> Stop | None:
+        if steps[name].place:
+            return Stop.BEHIND if entry.is_settled(self.settings) else None
+        if sum(not step.place for step in steps.values()) > 1 or not entry.is_settled(self.settings):
+            return None
+        hoped = entry.prospect(self.settings, racing_only=False)
+        if widening(hoped, 0) < WORTH_ASKING:
+            return Stop.ENOUGH
+        cells = [field.part_of(self.fitted(own)).at(steps[own]) for own in self._of_its_model(name)]
+        promised = promised_now(cells, len(set(self.models.values())), self.settings, self.record)
+        return Stop.ENOUGH if widening(hoped, promised) < WORTH_ASKING else None
+
+    def _of_its_model(self, name: str) -> list[str]:
+        return [other for other, model in self.models.items() if model == self.models[name]]
 
 
 def race(prospects: Mapping[str, Prospect]) -> dict[str, int]:
