@@ -3,6 +3,7 @@ use rule prepare_model as prepare_judge with:
         "results/judges/{judge}.json",
     log:
         "results/logs/prepare_judge/{judge}.log",
+    localrule: True  # which `use rule` does not inherit
     params:
         weights=lambda w: study.weights(study.config.judges[w.judge]),
         code=script_hash("prepare_model"),

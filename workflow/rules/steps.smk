@@ -30,6 +30,7 @@ use rule prepare_items as prepare_step with:
         "results/steps/items/{set}/{step}.jsonl",
     log:
         "results/logs/prepare_step/{set}/{step}.log",
+    localrule: True
     params:
         questions=lambda w: study.items(w.set, int(w.step)),
         file=lambda w: study.items_state(w.set),
@@ -69,6 +70,7 @@ use rule parse_replies as parse_step with:
         audit=[] if study.config.judge else [f"{STEP}/audit.csv"],
     log:
         "results/logs/parse_replies/{model}/{condition}/step-{step}.log",
+    localrule: True
     params:
         reading=lambda w: study.reading(w.model, w.condition, int(w.step)),
         code=script_hash("parse_replies"),

@@ -88,7 +88,7 @@ def test_a_cell_that_is_too_small_to_fit_waits_for_its_fit():
     frame = answers(600, np.random.default_rng(0), 0.4, 0, 2).assign(confidence=0.9, answer_logprob=-1.0)
     settings = Settings(resamples=100, protocol="saturation")
     assert len(in_steps({"m/c": frame.drop(columns="answer_logprob")}, settings)[0].table) == 75
-    assert len(in_steps({"m/c": frame}, settings)[0].table) > 75
+    assert len(in_steps({"m/c": frame}, settings)[0].table) == 150
 
 
 def test_a_policy_is_of_the_prompt_that_lasted_even_if_another_was_asked_more():

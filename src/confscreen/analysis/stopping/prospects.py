@@ -69,7 +69,7 @@ class Entry:
             risks.append(SystemRisk(rows.correct, rows.sureness, np.arange(len(rows.correct))).value)
             chances.append(self._chances(rows, stops, settings))
             if self.learning:  # a fit does not inherit the faults that stop its inputs
-                chances.append(self._chances(_sharpened(rows, self.learning), 0, settings))
+                chances.append(self._chances(_sharpened(rows, self.learning, settings.seed), 0, settings))
         return Prospect(max(chances, key=np.mean), min(risks))
 
     def _chances(self, rows: Rows, stops: float, settings: Settings) -> Floats:
@@ -134,9 +134,9 @@ def _learning(whole: Trials) -> float:
     return PERFECT if now < LEAST_ITEMS else LEARNING * (sqrt(last / now) - 1)
 
 
-def _sharpened(rows: Rows, shift: float) -> Rows:
-    """As if right and wrong answers lay so much further apart."""
-    ranked = np.sort(rows.sureness[~np.isnan(rows.sureness)])
-    ranks = np.searchsorted(ranked, rows.sureness, "left") + np.searchsorted(ranked, rows.sureness, "right")
-    scores = np.where(np.isnan(rows.sureness), np.nan, ndtri((ranks + 1) / (2 * len(ranked) + 2)))
+def _sharpened(rows: Rows, shift: float, seed: int) -> Rows:
+    """As if right and wrong answers lay so much further apart. Ties are broken, or any shift would do."""
+    known = ~np.isnan(rows.sureness)
+    ranks = np.lexsort((np.random.default_rng(seed).random(len(known)), rows.sureness)).argsort()
+    scores = ndtri(np.where(known, ranks + 0.5, np.nan) / max(np.count_nonzero(known), 1))
     return replace(rows, sureness=scores + shift * (rows.correct == 1))
