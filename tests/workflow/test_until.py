@@ -8,13 +8,21 @@ import signal
 import threading
 import zlib
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
+from snakemake.iocontainers import Wildcards
 from support.servers import completion, serving
 from support.studies import UNASKED, Study
 
+from confscreen.config.probes import shipped_probe
+from confscreen.core.json_and_csv import write_record
+from confscreen.core.steps import Step, Stop, Whole
 from confscreen.core.trials_file import read_trials
 from confscreen.ingest.items.loading import load_items
+from confscreen.pipeline.collect_job import _other_ratings
+from confscreen.pipeline.job_logging import RUN_CELLS
+from confscreen.pipeline.step_files import DECISION
 
 # In order of topic, so that the first rows of the file are no sample of it.
 ITEMS = [
@@ -73,8 +81,8 @@ def test_a_cell_stops_early_and_without_the_key_only_the_rest_is_asked(tmp_path,
     printed = study.run()
     assert server.asked == {"sure": 75, "good": 300}
     assert ids(study, "sure") == [item.id for item in load_items(study.folder / "items.jsonl", n=75)]
-    assert "good/numeric 300: every item was asked. sure/numeric 75: verdicts settled" in printed
-    assert "Use good" in printed and "sure/numeric 75" in (study.folder / "results/brief.html").read_text()
+    assert "(300 questions): every item was asked. sure/numeric (75 questions): verdicts settled" in printed
+    assert "Use good" in printed and "(75 questions)" in (study.folder / "results/brief.html").read_text()
     rows = [(r["model"], r["n"], r["verdict"], r["stopped"]) for r in study.table("summary.csv")]
     assert rows == [("sure", "75", "stop", "behind"), ("good", "300", "interpret", "all asked")]
     assert [row["n"] for row in study.table("comparisons.csv")] == ["75"]
@@ -176,3 +184,17 @@ def test_a_plan_and_a_dry_run_ask_nothing(tmp_path, command):
     planned = command("plan", tmp_path).stdout
     assert "up to 300 replies" in planned and "stops after 75 or 150 or 300 questions" in planned
     assert re.search(r"^collect_step +1$", study.run("--dry-run"), re.MULTILINE)
+
+
+def test_no_rating_is_generated_for_a_cell_that_has_stopped(tmp_path, monkeypatch):
+    study = Study(tmp_path, ITEMS, conditions=["p_true", "bet", "keep_withdraw"], until="decided")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv(RUN_CELLS, "m/p_true m/bet m/keep_withdraw")
+    stopped = Step(1, (75, 150, 300), Whole(300, 300, ""), 1, Stop.BEHIND)
+    write_record({"m/bet": stopped}, tmp_path / DECISION.format(set="items", step=1))
+
+    def along(step):
+        wildcards = Wildcards(fromdict={"step": step, "model": "m", "condition": "p_true"})
+        return _other_ratings(SimpleNamespace(wildcards=wildcards, config=study.config))
+
+    assert (len(along("1")), along("2")) == (2, [shipped_probe("keep_withdraw")])

@@ -42,7 +42,7 @@ def stopped_cells(results: Sequence[SignalResult]) -> list[StoppedCell]:
 def steps_sentence(cells: Sequence[StoppedCell]) -> str:
     alike: dict[str, list[str]] = {}
     for cell in cells[:MOST_NAMED]:
-        alike.setdefault(cell.why, []).append(f"{cell.name} {cell.questions:,}")
+        alike.setdefault(cell.why, []).append(f"{cell.name} ({cell.questions:,} questions)")
     sentences = [f"{', '.join(names)}: {why}." for why, names in alike.items()]
     if len(cells) > MOST_NAMED:
         sentences.append(f"The report has {len(cells) - MOST_NAMED:,} more.")
