@@ -15,6 +15,7 @@ from confscreen.inference.prompts.preview import shown_prompts
 from confscreen.inference.reply_store import STORE_FOLDER
 from confscreen.ingest.items.groups import item_groups
 from confscreen.ingest.items.loading import read_set
+from confscreen.ingest.items.steps import step_sizes
 from confscreen.pipeline.judge_plan import plan_judge
 from confscreen.pipeline.plan_text import plan_lines
 from confscreen.tables.table import listed
@@ -37,6 +38,10 @@ def execute(options: Namespace) -> int:
                 print(f"{name} cannot be planned. {error}")
         judge = plan_judge(config, cells, items, STORE_FOLDER) if config.judge else None
     print(*plan_lines(config, cells, judge), sep="\n")
+    if config.until and items:
+        for name, own in {task.set_name: items[c] for c, task in config.tasks.items()}.items():
+            sizes = " or ".join(f"{size:,}" for size in step_sizes(own))
+            print(one_line(f"{name}: a cell stops after {sizes} questions, once it is decided."))
     return 0
 
 

@@ -27,7 +27,7 @@ def plan_lines(config: Config, cells: Sequence[PlannedCell], judge: PlannedJudge
             yield f"  {_amounts([(bill, price)])}{_basis(bill)}"
     if len(due := [(bill, price) for *_, bill, price in rows if bill.prompt_tokens]) > 1:
         yield f"Together: {_amounts(due)}."
-    bound = "up to " if any(cell.at_most for cell in cells) else ""
+    bound = "up to " if any(cell.at_most for cell in cells) or config.until else ""
     yield f"In all: {bound}{sum(cell.to_generate for cell in cells):,} replies to generate{rulings}."
 
 
