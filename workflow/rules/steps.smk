@@ -108,8 +108,8 @@ checkpoint decide_step:
         by=lambda w: study.source(w.set).by,
         settings=study.settings("protocol", "cut", "seed", "risk", "delta"),
         code=script_hash("decide_step"),
-    script:
-        "../../scripts/decide_step.py"
+    run:
+        run_script(workflow, "decide_step", locals())
 
 
 # From here on, a cell is what it was at the step where it stopped.
@@ -135,8 +135,8 @@ rule keep_step:
         "../../envs/analysis.yaml"
     params:
         code=script_hash("keep_step"),
-    script:
-        "../../scripts/keep_step.py"
+    run:
+        run_script(workflow, "keep_step", locals())
 
 
 ruleorder: keep_step > collect_replies > parse_replies
