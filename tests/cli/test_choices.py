@@ -53,7 +53,11 @@ def test_screen_and_route_offer_their_whole_command(file, capsys, tmp_path):
 @pytest.mark.slow
 def test_check_offers_its_whole_command(file, capsys):
     assert main(["screen", file, f"--wrong={FLAG}", "--out", "out", "--risk=0.2", "--resamples=100"]) == 0
-    pd.read_csv(file).assign(id=lambda rows: rows.id + 1000).iloc[10:].to_csv("new.csv", index=False)
+    new = pd.read_csv(file).assign(id=lambda rows: rows.id + 1000).iloc[10:]
+    new.to_csv("new.csv", index=False)
+    assert main(["check", "out/policies/a.json", "new.csv"]) == 3  # a shift can be tested without labels
+    assert "no labels were found" in capsys.readouterr().out
+    new.assign(is_correct=1 - new[FLAG], correct=new[FLAG]).to_csv("new.csv", index=False)
     right, inverted = commands(capsys, "check", "out/policies/a.json", "new.csv")
     assert (main(right), main(inverted)) == (0, 1)
 

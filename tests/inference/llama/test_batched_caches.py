@@ -168,7 +168,9 @@ def test_every_layout_gives_the_same_replies(path, options):
 def test_a_sequence_is_not_cut_back_to_a_window_that_others_have_overwritten(path):
     def logprobs(context, sequence, tokens):
         return log_softmax(
-            context.decode([Feed(sequence, tokens[len(context.cached[sequence]) :], True)])[sequence]
+            context.decode([Feed(sequence, tokens[len(context.cached[sequence]) :], True)])[sequence][
+                0
+            ].logits
         )
 
     tokens = list(range(40, 100))

@@ -50,7 +50,9 @@ def next_logprobs(path, prompt):
         closing(LlamaModel(path)) as model,
         closing(LlamaContext(model, ONE_AT_A_TIME, sequences=1, cells=256, threads=1)) as context,
     ):
-        return log_softmax(context.decode([Feed(0, model.tokenize_prompt(prompt), True)])[0].astype(float))
+        return log_softmax(
+            context.decode([Feed(0, model.tokenize_prompt(prompt), True)])[0][0].logits.astype(float)
+        )
 
 
 def refusal(folder):

@@ -22,6 +22,7 @@ class CacheLayout:
     flash_attention: bool = True
     unified_cache: bool = True
     step_tokens: int = 512  # the most tokens in one forward pass
+    drafts: bool = True
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,15 @@ class Feed:
     sequence: int
     tokens: list[int]
     wants_logits: bool
+    draft: Sequence[int] = ()  # guesses that follow them, each of which gets logits too
+
+
+@dataclass(frozen=True)
+class Output:
+    """What the model gives at one token. It is valid until the next pass."""
+
+    logits: Logits
+    state: Vector | None
 
 
 class LlamaContext:
@@ -48,7 +58,7 @@ class LlamaContext:
         params.n_ctx = cells
         params.n_seq_max = sequences
         params.n_batch = params.n_ubatch = layout.step_tokens
-        params.n_outputs_max = sequences
+        params.n_outputs_max = min(sequences + CPU_TILE, layout.step_tokens)
         params.n_threads = params.n_threads_batch = threads
         params.kv_unified = layout.unified_cache
         params.flash_attn_type = (
@@ -72,7 +82,7 @@ class LlamaContext:
         self._window = llama_cpp.llama_model_n_swa(model.handle)  # 0 if attention does not slide
         self.cells, self.step_tokens = cells, layout.step_tokens
         self.tile = 1 if model.on_gpu else CPU_TILE
-        self.states: dict[int, Vector] = {}  # by sequence, at the tokens that the last pass gave logits for
+        self.can_draft = layout.drafts and self.shares_cells and not self._window  # else a wrong one is dear
         self.cached: list[list[int]] = [[] for _ in range(sequences)]
 
     def close(self) -> None:
@@ -101,24 +111,29 @@ class LlamaContext:
         llama_cpp.llama_memory_seq_cp(self._memory, source, target, -1, -1)
         self.cached[target] = list(self.cached[source])
 
-    def decode(self, feeds: Sequence[Feed]) -> dict[int, Logits]:
-        """One forward pass. The logits, by sequence, are valid until the next one."""
+    def decode(self, feeds: Sequence[Feed]) -> dict[int, list[Output]]:
+        """One forward pass. A sequence has an output at its last token, and at each of its draft."""
         batch, row, rows = self._batch, 0, {}
         for feed in feeds:
-            for position, token in enumerate(feed.tokens, len(self.cached[feed.sequence])):
+            tokens = [*feed.tokens, *feed.draft]
+            for position, token in enumerate(tokens, len(self.cached[feed.sequence])):
                 batch.token[row], batch.pos[row] = token, position
                 batch.n_seq_id[row], batch.seq_id[row][0], batch.logits[row] = 1, feed.sequence, False
                 row += 1
-            self.cached[feed.sequence] += feed.tokens
+            self.cached[feed.sequence] += tokens
             if feed.wants_logits:
-                batch.logits[row - 1], rows[feed.sequence] = True, row - 1
+                rows[feed.sequence] = range(row - 1 - len(feed.draft), row)
+                for wanted in rows[feed.sequence]:
+                    batch.logits[wanted] = True
         batch.n_tokens = row
         if self._tap.decode(batch):
             raise UserError(f"llama.cpp could not decode ({last_error()}). Lower `batch` and run again.")
         states = self._tap.rows(row)
-        self.states = {} if states is None else {sequence: states[row] for sequence, row in rows.items()}
-        shape = (self._vocabulary_size,)
         return {
-            sequence: np.ctypeslib.as_array(llama_cpp.llama_get_logits_ith(self._handle, row), shape)
-            for sequence, row in rows.items()
+            sequence: [Output(self._logits(row), None if states is None else states[row]) for row in own]
+            for sequence, own in rows.items()
         }
+
+    def _logits(self, row: int) -> Logits:
+        logits = llama_cpp.llama_get_logits_ith(self._handle, row)
+        return np.ctypeslib.as_array(logits, (self._vocabulary_size,))

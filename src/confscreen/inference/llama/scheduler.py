@@ -6,11 +6,13 @@ from dataclasses import dataclass, field, replace
 
 from confscreen.core.hidden_states import StateTrail, Vector
 from confscreen.core.replies import Reply, Request
-from confscreen.inference.llama.context import Feed, LlamaContext
+from confscreen.inference.llama.context import Feed, LlamaContext, Output
 from confscreen.inference.llama.decoders import Decoder
+from confscreen.inference.llama.drafts import Drafts
 
 GROWING_ROOM = 8  # cache cells kept free for each sequence when a new one is let in
 PASS_COST = 32  # in tokens: what a pass spends on the weights, however few tokens it has
+FEWEST_TILED = 4  # tokens. A smaller pass has a kernel of its own, and no empty places
 SHARED_RUN = 8  # unread tokens that two prompts must share for one to wait for the other
 
 
@@ -67,6 +69,7 @@ class Scheduler:
         self._slots = len(context.cached) - 1
         self._waiting: deque[Job] = deque()
         self._active: dict[int, Job] = {}  # by sequence, oldest first
+        self._drafts = Drafts()
 
     def run(self) -> Iterator[tuple[Request, Reply]]:
         context = self._context
@@ -75,25 +78,43 @@ class Scheduler:
         for number, _ in enumerate(iter(self._fill_slots, False), 1):
             twins = self._twins()
             followers = self._followers(twins)
-            decoded = context.decode(self._next_feeds(s for s in twins if s not in followers))
+            decoded = context.decode(self._drafted(self._next_feeds(s for s in twins if s not in followers)))
             for follower, leader in followers.items():
                 if len(context.cached[leader]) > len(context.cached[follower]):
                     self._take_over(leader, follower)
-            for leader, logits in decoded.items():
+            for leader, outputs in decoded.items():
                 for twin in twins[leader]:
                     context.copy(leader, twin)
                 for sequence in (leader, *twins[leader]):
                     job = self._active[sequence]
                     job.last_pass = number
-                    if job.request.keep_states and context.states:
-                        job.note(context.states[leader])
                     try:
-                        job.wanted = job.decoder.send(logits)
+                        self._advance(job, outputs, context.cached[sequence])
                     except StopIteration as finished:
                         yield job.request, job.with_states(finished.value)
                         self._hand_over(sequence, job.heirs(finished.value))
                     else:
                         self._rewind(sequence, job.wanted[:-1])
+
+    def _advance(self, job: Job, outputs: list[Output], cached: list[int]) -> None:
+        """Gives the decoder one output after another, for as long as it follows the draft."""
+        for length, output in enumerate(outputs, len(job.wanted)):
+            if job.wanted != cached[:length]:
+                return
+            if job.request.keep_states and output.state is not None:
+                job.note(output.state)
+            job.wanted = job.decoder.send(output.logits)
+            self._drafts.learn(job.wanted)
+
+    def _drafted(self, feeds: list[Feed]) -> list[Feed]:
+        """With guesses in the places that a pass of single tokens leaves empty in its last tile."""
+        context = self._context
+        if not context.can_draft or len(feeds) < FEWEST_TILED or any(len(f.tokens) > 1 for f in feeds):
+            return feeds
+        room = min(-len(feeds) % context.tile, context.step_tokens - len(feeds), self._free_cells())
+        wanted = {feed.sequence: self._active[feed.sequence].wanted for feed in feeds if feed.wants_logits}
+        drafts = self._drafts.propose(wanted, room)
+        return [replace(feed, draft=drafts.get(feed.sequence, ())) for feed in feeds]
 
     def _hand_over(self, sequence: int, heirs: list[Job]) -> None:
         if not heirs:
