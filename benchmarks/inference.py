@@ -77,20 +77,33 @@ def kind_of_pass(feeds):
 def batched(path, items, model=MODEL, gauged_shape=None):
     from confscreen.inference.llama.context import LlamaContext
     from confscreen.inference.llama.engine import LlamaEngine
+    from confscreen.inference.llama.scheduler import Scheduler
 
-    decode, seconds, tokens = LlamaContext.decode, Counter(), Counter()
-    gauges = []
+    decode, advance, seconds, tokens = LlamaContext.decode, Scheduler._advance, Counter(), Counter()
+    gauges, kinds = [], []
 
     def timed_decode(context, feeds):
         if gauged_shape and seconds.total() >= SECONDS_BETWEEN_GAUGES * len(gauges):
             gauges.append(timed(apart, best_prompt_pass, path, [gauged_shape]))
         started = time.perf_counter()
         logits = decode(context, feeds)
-        seconds[kind_of_pass(feeds)] += time.perf_counter() - started
-        tokens[kind_of_pass(feeds)] += sum(len(feed.tokens) for feed in feeds)
+        kinds.append(kind_of_pass(feeds))
+        seconds[kinds[-1]] += time.perf_counter() - started
+        tokens[kinds[-1]] += sum(len(feed.tokens) for feed in feeds)
         return logits
 
-    with patch.object(LlamaContext, "decode", timed_decode):
+    def counted_advance(scheduler, job, outputs, cached):
+        read, chosen = len(job.wanted), 0
+        try:
+            advance(scheduler, job, outputs, cached)
+            chosen = 1  # the next pass reads that one
+        finally:
+            tokens[kinds[-1]] += len(job.wanted) - read - chosen  # the guesses that were right
+
+    with (
+        patch.object(LlamaContext, "decode", timed_decode),
+        patch.object(Scheduler, "_advance", counted_advance),
+    ):
         result = through_store(model, gguf_card(path), items, lambda: LlamaEngine(path, threads=THREADS))
     return result | {"pass_seconds": seconds, "pass_tokens": tokens, "gauges": gauges}
 
@@ -107,7 +120,7 @@ def apart(contender, *arguments):
 
 
 def show(run):
-    """Only tokens that were decoded count, so what prompts share counts once."""
+    """Only tokens that were decoded count, so what prompts share counts once. No wrong guess counts."""
     count, seconds = len(run["replies"]), run["seconds"] - sum(gauge["seconds"] for gauge in run["gauges"])
     rates = [gauge["rate"] for gauge in run["gauges"]]
     ceiling = harmonic_mean(rates)

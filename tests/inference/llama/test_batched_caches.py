@@ -10,9 +10,11 @@ import pytest
 from scipy.special import log_softmax
 from support.random_models import TEXT, make_tokenizer
 
+from confscreen.core.hidden_states import state_bytes, state_rows
 from confscreen.core.replies import Decoding, Request
 from confscreen.inference.llama import engine as llama_engine
 from confscreen.inference.llama.context import CPU_TILE, CacheLayout, Feed, LlamaContext
+from confscreen.inference.llama.drafts import Drafts
 from confscreen.inference.llama.engine import LlamaEngine
 from confscreen.inference.llama.model import LlamaModel
 from confscreen.inference.llama.scheduler import Scheduler
@@ -241,6 +243,24 @@ def test_a_tile_that_is_nearly_full_is_not_put_off(attention_model, passes):
     generate(attention_model, [Request(f"{n} {WORDS[n]}", Decoding(20)) for n in range(30)])
     steps = [feeds for feeds in passes if all(len(feed.tokens) == 1 for feed in feeds)]
     assert CPU_TILE + 8 < len(steps[0]) < 2 * CPU_TILE
+
+
+def test_guesses_fill_a_tile_save_passes_and_change_no_reply(attention_model, passes, monkeypatch):
+    requests = [Request(prompt, Decoding(40), keep_states=True) for prompt in PROMPTS[:5]]
+    with monkeypatch.context() as patch:
+        patch.setattr(Drafts, "propose", lambda *_: {})
+        plain = generate(attention_model, requests)
+    unguessed = sum(map(len, passes))
+    passes.clear()
+    guessed = generate(attention_model, requests)
+    assert sum(map(len, passes)) < 0.9 * unguessed
+    drafted = [feeds for feeds in passes if any(feed.draft for feed in feeds)]
+    assert all(sum(1 + len(feed.draft) for feed in feeds) <= CPU_TILE for feeds in drafted)
+    assert_equal_but_for_rounding(guessed, plain)
+    for request, reply in guessed.items():
+        if reply.text == plain[request].text:
+            ours, theirs = state_rows([state_bytes(own.states) for own in (reply, plain[request])])
+            assert ours == pytest.approx(theirs, rel=0.02, abs=0.02)
 
 
 def test_follow_ups_wait_for_each_other_to_share_a_pass(attention_model, passes):

@@ -13,6 +13,7 @@ from confscreen.inference.llama.library import last_error, llama_cpp
 from confscreen.inference.llama.model import LlamaModel
 
 CPU_TILE = 16  # llama.cpp multiplies for this many tokens at once, so a pass of 17 costs as much as one of 32
+FEWEST_TILED = 8  # in a smaller pass, each token is paid for
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,6 @@ class CacheLayout:
     flash_attention: bool = True
     unified_cache: bool = True
     step_tokens: int = 512  # the most tokens in one forward pass
-    drafts: bool = True
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class LlamaContext:
         self._window = llama_cpp.llama_model_n_swa(model.handle)  # 0 if attention does not slide
         self.cells, self.step_tokens = cells, layout.step_tokens
         self.tile = 1 if model.on_gpu else CPU_TILE
-        self.can_draft = layout.drafts and self.shares_cells and not self._window  # else a wrong one is dear
+        self.can_draft = self.shares_cells and not self._window  # a wrong guess must be cheap to take back
         self.cached: list[list[int]] = [[] for _ in range(sequences)]
 
     def close(self) -> None:

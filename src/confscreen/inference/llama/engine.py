@@ -23,9 +23,7 @@ RECURRENT_BATCH = 16  # each sequence of such a model has a large state of its o
 CPU_CACHE_CELLS = 6144
 WORKING_MEMORY = 1536 * 2**20  # compute buffers and logits
 CACHE_SHARE = 0.75  # of the memory left after that
-ONE_AT_A_TIME = CacheLayout(
-    flash_attention=False, drafts=False
-)  # as `Llama()` runs, so that they round alike
+ONE_AT_A_TIME = CacheLayout(flash_attention=False)  # as `Llama()` runs, so that the two round alike
 
 log = logging.getLogger(__name__)
 

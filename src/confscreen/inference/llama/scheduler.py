@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 
 from confscreen.core.hidden_states import StateTrail, Vector
 from confscreen.core.replies import Reply, Request
-from confscreen.inference.llama.context import Feed, LlamaContext, Output
+from confscreen.inference.llama.context import FEWEST_TILED, Feed, LlamaContext, Output
 from confscreen.inference.llama.decoders import Decoder
 from confscreen.inference.llama.drafts import Drafts
 
 GROWING_ROOM = 8  # cache cells kept free for each sequence when a new one is let in
 PASS_COST = 32  # in tokens: what a pass spends on the weights, however few tokens it has
-FEWEST_TILED = 4  # tokens. A smaller pass has a kernel of its own, and no empty places
+FEWEST_DRAFTING = 4  # sequences. Fewer are cheaper alone than a tile is
 SHARED_RUN = 8  # unread tokens that two prompts must share for one to wait for the other
 
 
@@ -109,11 +109,13 @@ class Scheduler:
     def _drafted(self, feeds: list[Feed]) -> list[Feed]:
         """With guesses in the places that a pass of single tokens leaves empty in its last tile."""
         context = self._context
-        if not context.can_draft or len(feeds) < FEWEST_TILED or any(len(f.tokens) > 1 for f in feeds):
+        if not context.can_draft or len(feeds) < FEWEST_DRAFTING or any(len(f.tokens) > 1 for f in feeds):
             return feeds
         room = min(-len(feeds) % context.tile, context.step_tokens - len(feeds), self._free_cells())
         wanted = {feed.sequence: self._active[feed.sequence].wanted for feed in feeds if feed.wants_logits}
         drafts = self._drafts.propose(wanted, room)
+        if len(feeds) + sum(map(len, drafts.values())) < FEWEST_TILED:
+            return feeds
         return [replace(feed, draft=drafts.get(feed.sequence, ())) for feed in feeds]
 
     def _hand_over(self, sequence: int, heirs: list[Job]) -> None:
