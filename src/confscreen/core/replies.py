@@ -14,6 +14,7 @@ from confscreen.core.files import replacing
 TOP_LOGPROBS = 5
 LEAST_CHOICE_MASS = 1e-4  # allowed replies that hold less probability than this are not weighed
 PLACEHOLDER_LOGPROB = -9999  # what servers give for a probability that they do not tell
+UNSHOWN_MARKS = 16  # tokens that a server may count but not show, such as an empty trace and the end mark
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,12 @@ class Reply:
     @property
     def withheld(self) -> bool:
         return self.finish in (Finish.FILTERED, Finish.REFUSED)
+
+    @property
+    def hides_tokens(self) -> bool:
+        """More were counted than its text can hold, even at one token a byte."""
+        shown = max(len(self.tokens), len(self.text.encode(errors="replace")))
+        return (self.reply_tokens or 0) > shown + UNSHOWN_MARKS
 
     @property
     def served_as(self) -> str | None:

@@ -6,9 +6,13 @@ from confscreen.signals.definition import Attempt, Definition, Method
 
 
 def _tokens_thought(attempt: Attempt) -> float | None:
-    """Where a server counts no trace and lists no tokens, the whole reply's count stands in."""
-    counted = attempt.tokens.trace_tokens
-    return attempt.replies.first.reply_tokens if counted is None else counted
+    """Where a server counts no trace and lists no tokens, the whole reply's count stands in.
+
+    0 is the surest value, so it needs a count that shows that nothing was hidden.
+    """
+    counted, reply = attempt.tokens.trace_tokens, attempt.replies.first
+    may_be_hidden = counted == 0 and (not reply.reply_tokens or reply.hides_tokens)
+    return (reply.reply_tokens or None) if counted is None or may_be_hidden else counted
 
 
 TRACE_LENGTH = Definition(

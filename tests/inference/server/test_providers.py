@@ -304,6 +304,29 @@ def test_a_hidden_trace_is_no_signal_while_earlier_replies_lack_its_count(ask, t
     assert (ask.account.role, "traces" in ask.account.contents) == ("reasoning", False)
 
 
+@pytest.mark.parametrize(
+    ("usage", "length"),
+    [(None, None), ({"completion_tokens": 0}, None), ({"completion_tokens": 304}, 304)],
+    ids=["no count", "a count of 0", "only the whole reply's"],
+)
+def test_a_hidden_trace_that_one_reply_does_not_count_is_not_taken_for_none(ask, usage, length):
+    def server(request):
+        return (200, completion(ANSWER) | {"usage": usage}) if number(request.body) == 3 else gemini(request)
+
+    assert [trial["trace_length"] for trial in ask(server, items=MANY)[:5]] == [0, 40, 80, length, 160]
+
+
+@pytest.mark.parametrize("begun", ["", "New"])
+def test_reasoning_that_is_never_counted_apart_gets_room_and_is_no_signal(ask, begun):
+    def server(request):
+        thought, limit = 1000 * number(request.body), request.body["max_tokens"]
+        body = completion(begun, "length") if thought > limit else completion(ANSWER)
+        return 200, body | {"usage": {"prompt_tokens": 10, "completion_tokens": min(thought + 4, limit)}}
+
+    assert [trial["correct"] for trial in ask(server, items=MANY)] == [True] * 9 + [None]
+    assert (ask.account.role, "traces" in ask.account.contents) == ("reasoning", False)
+
+
 def test_a_400_for_lack_of_room_is_a_cut_reply(ask):
     words = "Could not finish the message because max_tokens or model output limit was reached."
 

@@ -53,7 +53,7 @@ class Observer:
     def __init__(self, conversation: Conversation) -> None:
         self._conversation, self._found = conversation, Findings()
         self._masses: list[float] = []
-        self._uncounted = 0
+        self._counted = self._uncounted = 0
 
     def see(self, item: Item, request: Request, reply: Reply) -> None:
         if reply.withheld:
@@ -67,6 +67,7 @@ class Observer:
         found.with_logprobs += bool(reply.logprobs)
         found.without_logprobs += bool(reply.text and not (reply.logprobs or reply.choice_probabilities))
         found.weighed += bool(reply.weighed_choices)
+        self._counted += bool(reply.reasoning_tokens)
         self._uncounted += bool(reply.text) and reply.reasoning_tokens is None and thinking is Thinking.NONE
         if reply.choice_mass is not None and reply.has_alternatives:
             self._masses.append(reply.choice_mass)
@@ -79,8 +80,7 @@ class Observer:
     @property
     def has_trace_lengths(self) -> bool:
         """A hidden trace that was not counted would pass for none, and a policy would get other values."""
-        found = self._found
-        return bool(found.visible_traces or (found.hidden_traces and not self._uncounted))
+        return bool(self._found.visible_traces or (self._counted and not self._uncounted))
 
 
 def thinking_in(conversation: Conversation, item: Item | None, request: Request, reply: Reply) -> Thinking:
@@ -95,7 +95,8 @@ def thinking_in(conversation: Conversation, item: Item | None, request: Request,
     echo = trace and trace.marks and (trace.marks.opening in asked or trace.marks.closing in asked)
     if (reply.reasoning or "").strip() or (trace and not echo and (thoughts or not trace.closed)):
         return Thinking.VISIBLE
-    return Thinking.HIDDEN if reply.reasoning_tokens or (is_cut and not reply.text) else Thinking.NONE
+    is_hidden = reply.reasoning_tokens or reply.hides_tokens or (is_cut and not reply.text)
+    return Thinking.HIDDEN if is_hidden else Thinking.NONE
 
 
 def findings_of(conversation: Conversation, items: Sequence[Item], store: Replies) -> Findings:
