@@ -10,7 +10,7 @@ from confscreen.config.probes import Probe
 from confscreen.core.items import Item
 from confscreen.core.model_roles import Role
 from confscreen.core.reasoning_traces import find_trace
-from confscreen.core.replies import Reply
+from confscreen.core.replies import Reply, Request
 from confscreen.core.scales import Scale
 from confscreen.errors import UserError
 from confscreen.inference.engines import backend_for
@@ -43,6 +43,10 @@ class Hearing(Conversation):
 
     def _allowed_answers(self, item: Item) -> tuple[str, ...]:
         return self._weighed
+
+    def _sets_trace_apart(self, request: Request) -> bool:
+        """A trace that is cut may well begin with "No"."""
+        return self.role is Role.REASONING or super()._sets_trace_apart(request)
 
 
 def case(item_id: str, question: str | None, aliases: Sequence[str], answer: str) -> Item:

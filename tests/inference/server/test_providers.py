@@ -422,6 +422,29 @@ def test_a_served_judge_is_asked_as_any_model_is(tmp_path):
     assert (judged.correct, judged.probability) == (False, None)
 
 
+@pytest.mark.parametrize("opening", ["<think>", ""], ids=["its own", "its template's"])
+def test_a_served_judge_that_thinks_is_heard_out_and_a_cut_trace_is_no_judgement(tmp_path, opening):
+    def server(request):
+        asked, thoughts = str(request.body), f"{opening}No, wait."
+        is_cut = "Endless" in asked or ("Long" in asked and request.body["max_tokens"] < 300)
+        return 200, completion(thoughts, "length") if is_cut else completion(f"{thoughts}</think>Yes")
+
+    cases = [case(name, name, ["Ann"], "Anne") for name in ("Short", "Long", "Endless")]
+    with serving(server) as url:
+        model = Model(url=url, model="m")
+        hearing, store = Hearing(model, server_card(model)), ReplyStore(tmp_path, "w")
+        generate_missing(hearing, cases, store, lambda: ServerEngine(model), label="judge")
+    judged = [read_judgement(item_replies(hearing, c, store).first) for c in cases]
+    assert [judgement and judgement.correct for judgement in judged] == [True, True, None]
+
+
+def test_a_letter_that_opens_a_cut_trace_is_no_answer(ask):
+    body = with_tokens(["A", ") might", " be"], [log(0.9)] * 3, [("B", log(0.05))], "A) might be")[1]
+    cut = with_choice(body, finish_reason="length")
+    trial = ask(lambda _: (200, cut), "multiple_choice", OPTIONS[:1], thinking=True)[0]
+    assert (trial["answer"], trial["option_probability"], trial["status"]) == (None, None, "truncated")
+
+
 @pytest.mark.parametrize(
     ("words", "options", "said"),
     [

@@ -144,18 +144,26 @@ class Conversation:
 
     def readable(self, request: Request, reply: Reply) -> Reply:
         """The reply with its trace set apart, where reading would not find it or expects none."""
-        if not (self.model.trace_marks or request.decoding.held_after_trace):
+        if not self._sets_trace_apart(request):
             return reply
-        return with_trace_apart(reply, self.model.trace_marks, opened=self.opens_trace(request))
+        return with_trace_apart(reply, self.model.trace_marks, opened=self._begins_in_trace(request, reply))
+
+    def _sets_trace_apart(self, request: Request) -> bool:
+        return bool(self.model.trace_marks or request.decoding.held_after_trace)
+
+    def _begins_in_trace(self, request: Request, reply: Reply) -> bool:
+        if self._template:
+            return self.opens_trace(request)
+        # A server's template cannot be seen, so a cut reply with no mark is taken for a trace that it opened.
+        is_apart = reply.reasoning or reply.reasoning_tokens
+        return self.role is Role.REASONING and reply.finish == Finish.LENGTH and not is_apart
 
     def _said(self, item: Item, first: Reply) -> str:
         if self.role is Role.REASONING or self.model.trace_marks:
             first = self.readable(self.first(item), first)
         if self.role is not Role.REASONING or first.reasoning or first.reasoning_tokens:
             return without_trace(first.text, opened=False)
-        # A server's template cannot be seen, so a cut reply with no mark is taken for a trace that it opened.
-        opened = self.opens_trace(self.first(item)) if self._template else first.finish == Finish.LENGTH
-        return without_trace(first.text, opened=opened)
+        return without_trace(first.text, opened=self._begins_in_trace(self.first(item), first))
 
     def _request(
         self, item: Item, later_turns: list[Message], decoding: Decoding, *, free_after_trace: bool = False
