@@ -37,6 +37,12 @@ class Decoding:
         """Whether only some replies are allowed."""
         return bool(self.choices or self.classes or self.schema)
 
+    @property
+    def requested_limit(self) -> Any:
+        """The token limit under a server's `request`, if any. It is sent in place of `max_tokens`."""
+        own = json.loads(self.overrides or "{}")
+        return own.get("max_completion_tokens") or own.get("max_tokens")
+
 
 class Turn(StrEnum):
     FIRST = "first"

@@ -66,7 +66,7 @@ class Replies:
     def _made_with_less_room(self, request: Request) -> Reply | None:
         """One that more room would not have changed."""
         reply = request.tighter and self._read(request.tighter.key(self.weights))
-        if not reply or reply.finish == Finish.LENGTH:
+        if not reply or (reply.finish == Finish.LENGTH and not request.decoding.requested_limit):
             return None
         if budget := request.decoding.thinking_budget:  # it would have closed a long or an unfinished trace
             traces = trained_traces(request.decoding.trace_marks)

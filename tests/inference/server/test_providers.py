@@ -519,6 +519,13 @@ def test_cut_replies_are_named_early_and_once(ask, caplog, probe, options, reply
     assert advice in message
 
 
+@pytest.mark.parametrize("field", ["max_tokens", "max_completion_tokens"])
+def test_a_limit_under_request_is_named_and_no_cut_reply_is_paid_for_twice(ask, caplog, field):
+    ask(lambda _: (200, completion("", "length")), items=MANY, request={field: 400})
+    assert [body[field] for body in ask.sent] == [400] * len(MANY)
+    assert "cut at 400 tokens. Raise that limit under the model's `request`." in caplog.text
+
+
 @pytest.mark.parametrize("text", ["word " * 3000, "東京都" * 4000], ids=["words", "no spaces"])
 def test_a_prompt_that_the_server_cut_is_noticed(ask, text):
     def reading(tokens):

@@ -51,6 +51,8 @@ class Alerts:
             return "begin with none of the allowed replies, so those are not weighed."
         if reply.finish != Finish.LENGTH or reply.choice_probabilities:
             return self._lack(request, reply)
+        if requested := request.decoding.requested_limit:
+            return f"were cut at {requested} tokens. Raise that limit under the model's `request`."
         limit = request.decoding.max_tokens
         if thinks and role is Role.INSTRUCT:
             remedy = "The model thinks: give it `role: reasoning`, or `thinking: false`."
