@@ -37,6 +37,9 @@ STUDIES = {
     "no threshold": lambda: weak("small"),
     "no signal": lambda: cell("flat", [0, 1] * 100, [0.95] * 200, settings=SETTINGS),
     "no answers": lambda: cell("mute", [None] * 9, [None] * 9, settings=SETTINGS),
+    "cut replies": lambda: cell(
+        "slow", [1] * 120 + [None] * 80, [0.95] * 200, settings=SETTINGS, cut_off=np.arange(200) >= 120
+    ),
     "many models": lambda: [r for n in range(10) for r in able(f"{LONG}{n}", n, condition=LONG)],
     "many groups": lambda: [
         r
@@ -76,6 +79,7 @@ def briefs(tmp_path_factory):
             [r"^small cannot yet promise at most 10% wrong", r"Next: Accept more risk: small can"],
         ),
         ("no signal", [r"^flat cannot yet promise", r"Why: .*no sound basis", "Next: "]),
+        ("cut replies", ["^slow answers 60%", "Note: 80 of 200 trials were cut at the token limit"]),
         ("no answers", ["Why: No trial has both", "Next: Check that the replies"]),
         (
             "many groups",

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import isnan
 
+import numpy as np
+
 from confscreen.analysis.choosing.best_model import Contender, Contest
 from confscreen.analysis.cost import money_cost
 from confscreen.analysis.results import SignalResult
@@ -35,6 +37,7 @@ from confscreen.signals.combined import COMBINED
 from confscreen.stats.terms import Kind, Verdict
 
 MOST_ADVISED = 0.3  # a risk over this, and over twice the asked one, is no way out
+MANY_CUT = 0.05  # the share of trials from which the decision names those that were cut
 STATED_VERDICTS = {
     Verdict.INTERPRET: "tells right answers from wrong",
     Verdict.CAUTION: "is not shown to be usable",
@@ -341,6 +344,7 @@ def _warnings(best: Contender) -> list[str]:
             warnings.append(
                 f"The test questions count as {asked.n_clusters:,} clusters, so the test is stricter."
             )
+    warnings.append(_cut_replies(best.result))
     if best.promise:
         warnings.insert(0, weak_groups(best.weak))
         if not (best.advice.selection.recommended or best.promise.answers_all):
@@ -348,6 +352,18 @@ def _warnings(best: Contender) -> list[str]:
         if grading_warning(best.result):
             warnings.append("Grading errors could change this. See the report.")
     return list(filter(None, warnings))
+
+
+def _cut_replies(result: SignalResult) -> str:
+    """They are often the hardest, so the model looks more accurate than it is."""
+    trials = result.all_trials
+    cut = (trials.numbers("cut_off") == 1) & np.isnan(trials.numbers("correct"))
+    if not (result.cell.was_asked and cut.sum() >= max(1, MANY_CUT * len(cut))):
+        return ""
+    return (
+        f"{cut.sum():,} of {len(cut):,} trials were cut at the token limit before an answer, and are in no "
+        "error rate here. They may be the hardest, and the policy abstains from such. Raise `max_tokens`."
+    )
 
 
 def _method(contests: Sequence[Contest]) -> str:
