@@ -32,3 +32,5 @@ def test_every_dependency_has_a_lower_bound():
     extras = [names for extra, names in project["optional-dependencies"].items() if extra != "dev"]
     wanted = map(Requirement, chain(project["dependencies"], *extras))
     assert [each.name for each in wanted if not {">=", "=="} & {s.operator for s in each.specifier}] == []
+    (zstd,) = (each for each in map(Requirement, project["dependencies"]) if each.name == "backports.zstd")
+    assert "0.2" not in zstd.specifier  # it has no `zipfile`
