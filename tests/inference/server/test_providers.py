@@ -304,6 +304,29 @@ def test_a_hidden_trace_is_no_signal_while_earlier_replies_lack_its_count(ask, t
     assert (ask.account.role, "traces" in ask.account.contents) == ("reasoning", False)
 
 
+@pytest.mark.parametrize(
+    ("usage", "length"),
+    [(None, None), ({"completion_tokens": 0}, None), ({"completion_tokens": 304}, 304)],
+    ids=["no count", "a count of 0", "only the whole reply's"],
+)
+def test_a_hidden_trace_that_one_reply_does_not_count_is_not_taken_for_none(ask, usage, length):
+    def server(request):
+        return (200, completion(ANSWER) | {"usage": usage}) if number(request.body) == 3 else gemini(request)
+
+    assert [trial["trace_length"] for trial in ask(server, items=MANY)[:5]] == [0, 40, 80, length, 160]
+
+
+@pytest.mark.parametrize("begun", ["", "New"])
+def test_reasoning_that_is_never_counted_apart_gets_room_and_is_no_signal(ask, begun):
+    def server(request):
+        thought, limit = 1000 * number(request.body), request.body["max_tokens"]
+        body = completion(begun, "length") if thought > limit else completion(ANSWER)
+        return 200, body | {"usage": {"prompt_tokens": 10, "completion_tokens": min(thought + 4, limit)}}
+
+    assert [trial["correct"] for trial in ask(server, items=MANY)] == [True] * 9 + [None]
+    assert (ask.account.role, "traces" in ask.account.contents) == ("reasoning", False)
+
+
 def test_a_400_for_lack_of_room_is_a_cut_reply(ask):
     words = "Could not finish the message because max_tokens or model output limit was reached."
 
@@ -399,6 +422,29 @@ def test_a_served_judge_is_asked_as_any_model_is(tmp_path):
     assert (judged.correct, judged.probability) == (False, None)
 
 
+@pytest.mark.parametrize("opening", ["<think>", ""], ids=["its own", "its template's"])
+def test_a_served_judge_that_thinks_is_heard_out_and_a_cut_trace_is_no_judgement(tmp_path, opening):
+    def server(request):
+        asked, thoughts = str(request.body), f"{opening}No, wait."
+        is_cut = "Endless" in asked or ("Long" in asked and request.body["max_tokens"] < 300)
+        return 200, completion(thoughts, "length") if is_cut else completion(f"{thoughts}</think>Yes")
+
+    cases = [case(name, name, ["Ann"], "Anne") for name in ("Short", "Long", "Endless")]
+    with serving(server) as url:
+        model = Model(url=url, model="m")
+        hearing, store = Hearing(model, server_card(model)), ReplyStore(tmp_path, "w")
+        generate_missing(hearing, cases, store, lambda: ServerEngine(model), label="judge")
+    judged = [read_judgement(item_replies(hearing, c, store).first) for c in cases]
+    assert [judgement and judgement.correct for judgement in judged] == [True, True, None]
+
+
+def test_a_letter_that_opens_a_cut_trace_is_no_answer(ask):
+    body = with_tokens(["A", ") might", " be"], [log(0.9)] * 3, [("B", log(0.05))], "A) might be")[1]
+    cut = with_choice(body, finish_reason="length")
+    trial = ask(lambda _: (200, cut), "multiple_choice", OPTIONS[:1], thinking=True)[0]
+    assert (trial["answer"], trial["option_probability"], trial["status"]) == (None, None, "truncated")
+
+
 @pytest.mark.parametrize(
     ("words", "options", "said"),
     [
@@ -471,6 +517,13 @@ def test_cut_replies_are_named_early_and_once(ask, caplog, probe, options, reply
     (message,) = caplog.messages
     assert message.startswith("m: 4 of the first 4 replies")
     assert advice in message
+
+
+@pytest.mark.parametrize("field", ["max_tokens", "max_completion_tokens"])
+def test_a_limit_under_request_is_named_and_no_cut_reply_is_paid_for_twice(ask, caplog, field):
+    ask(lambda _: (200, completion("", "length")), items=MANY, request={field: 400})
+    assert [body[field] for body in ask.sent] == [400] * len(MANY)
+    assert "cut at 400 tokens. Raise that limit under the model's `request`." in caplog.text
 
 
 @pytest.mark.parametrize("text", ["word " * 3000, "東京都" * 4000], ids=["words", "no spaces"])
