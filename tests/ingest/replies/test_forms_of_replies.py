@@ -12,7 +12,7 @@ from confscreen.core.cells import Cell
 from confscreen.core.items import Item
 from confscreen.core.replies import Content, ItemReplies, Reply
 from confscreen.ingest.items.fields import describe
-from confscreen.ingest.items.groups import group_trials, item_groups
+from confscreen.ingest.items.groups import group_trials, item_groups, trial_ids
 from confscreen.ingest.replies.judgements import cases_in
 from confscreen.ingest.replies.overrides import Override
 from confscreen.ingest.replies.to_trials import Asked, read_cell
@@ -50,7 +50,8 @@ def test_samples_agree_field_by_field():
 
 def test_a_group_holds_all_fields_of_its_documents():
     items = [invoice("a", shop="x"), invoice("b", shop="y")]
-    trials = group_trials(read(items, ["{}", "{}"]), item_groups(items, ["shop"], "items")[1])
+    group = item_groups(items, ["shop"], "items")[1]
+    trials = group_trials(read(items, ["{}", "{}"]), group, trial_ids(items, group))
     assert column(trials, "item_id") == ["b/total", "b/to.city"]
 
 

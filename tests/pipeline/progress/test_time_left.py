@@ -30,6 +30,13 @@ def test_nothing_is_foretold_before_a_pace_is_known():
     assert outlook(steps, cores=1) == Outlook(2, 100, None)
 
 
+def test_the_first_few_replies_set_no_pace():
+    few = ProgressNote(4, 4, 1, 30)
+    assert outlook([asking("m", started=0, notes=[few, ProgressNote(96)])], 1) == Outlook(4, 100, None)
+    steps = [asking("m", started=0, notes=[few, ProgressNote(96, 40, 0.5, 48)])]
+    assert outlook(steps, cores=1) == Outlook(44, 100, 48)
+
+
 def test_a_model_that_failed_has_no_work_left():
     steps = [asking("m", started=0, ended=1, notes=[ProgressNote(100, 2, 0.02, 1)])]
     assert outlook(steps, cores=1) == Outlook(2, 2, 0)

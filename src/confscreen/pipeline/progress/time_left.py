@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import isnan, nan
 
+from confscreen.inference.collection.findings import FIRST_FEW
 from confscreen.inference.collection.progress import ProgressNote
 
 ASKING_RULES = ("collect_shard", "collect_replies", "collect_step_shard", "collect_step")
@@ -56,11 +57,11 @@ def outlook(steps: Sequence[Step], cores: int) -> Outlook:
     replies = stored = sum(note.stored for step in asking for note in step.notes)
     left, overall = 0.0, _pace(asking)
     for own in by_model.values():
-        size, seconds_each = _pace(own) if any(map(_work, own)) else overall
+        size, seconds_each = _pace(own) if any(_work(step.notes) for step in own) else overall
         for step in (step for step in own if step.ended is None):
             total = sum(note.replies for note in step.notes) if step.notes else size
             replies += round(total) - sum(note.stored for note in step.notes)
-            left += (total - _work(step)) * seconds_each
+            left += (total - _work(step.notes)) * seconds_each
     small = [step for step in steps if not step.is_slow]
     taken = [s.ended - s.started for s in small if s.started is not None and s.ended is not None]
     left /= max(1, sum(step.running for step in asking))
@@ -70,12 +71,13 @@ def outlook(steps: Sequence[Step], cores: int) -> Outlook:
 
 def _pace(steps: Sequence[Step]) -> tuple[float, float]:
     """The replies of a step, and the seconds of a reply, among those that have begun."""
-    notes, work = [note for step in steps for note in step.notes], sum(map(_work, steps))
+    notes = [note for step in steps for note in step.notes]
+    paced = [note for note in notes if note.replies > FIRST_FEW]  # those few are slow for want of a batch
     begun = sum(bool(step.notes) or step.ended is not None for step in steps)
-    seconds = sum(note.seconds for note in notes)
+    seconds, work = sum(note.seconds for note in paced), _work(paced)
     return sum(note.replies for note in notes) / max(begun, 1), seconds / work if work else nan
 
 
-def _work(step: Step) -> float:
+def _work(notes: Sequence[ProgressNote]) -> float:
     """In replies, counting those under way by the share that is written."""
-    return sum(n.replies if n.stored == n.replies else (n.share or 0) * n.replies for n in step.notes)
+    return sum(n.replies if n.stored == n.replies else (n.share or 0) * n.replies for n in notes)
