@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+FIRST_FEW = 4  # items that go ahead of the others, while a model has shown nothing
+
 
 class Role(StrEnum):
     BASE = "base"

@@ -11,10 +11,10 @@ from confscreen.config.probes import Probe, shipped_probe
 from confscreen.core.answer_form import AnswerForm
 from confscreen.core.cells import Cell
 from confscreen.core.items import Item
+from confscreen.core.model_roles import FIRST_FEW
 from confscreen.core.replies import Decoding, Reply, Request, read_replies
 from confscreen.grading.judge import Hearing, case, read_judgement
 from confscreen.inference.collection.collect import export, generate_missing
-from confscreen.inference.collection.findings import FIRST_FEW
 from confscreen.inference.collection.turn_order import item_replies
 from confscreen.inference.llama.weighing import decoder_for
 from confscreen.inference.model_card import ModelCard

@@ -13,8 +13,6 @@ from confscreen.core.replies import LEAST_CHOICE_MASS, Finish, Reply, Request
 from confscreen.inference.prompts.conversation import Conversation
 from confscreen.inference.reply_store import Replies
 
-FIRST_FEW = 4  # items that go ahead of the others, while a model has shown nothing
-
 
 class Thinking(StrEnum):
     NONE = "none"

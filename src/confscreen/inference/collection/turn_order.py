@@ -5,8 +5,9 @@ from dataclasses import replace
 from functools import partial
 
 from confscreen.core.items import Item
+from confscreen.core.model_roles import FIRST_FEW
 from confscreen.core.replies import ItemReplies, Reply, Request
-from confscreen.inference.collection.findings import FIRST_FEW, learn
+from confscreen.inference.collection.findings import learn
 from confscreen.inference.prompts.conversation import Conversation
 from confscreen.inference.reply_store import Replies
 

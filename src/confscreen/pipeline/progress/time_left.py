@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import isnan, nan
 
-from confscreen.inference.collection.findings import FIRST_FEW
+from confscreen.core.model_roles import FIRST_FEW
 from confscreen.inference.collection.progress import ProgressNote
 
 ASKING_RULES = ("collect_shard", "collect_replies", "collect_step_shard", "collect_step")
