@@ -67,7 +67,7 @@ def _ask_file(policy: Policy, options: Namespace, style: Style) -> None:
     expected = (*HEADER_NAMES, *filter(None, [policy.prompting.question]))
     if not policy.promise:
         say(terms_of(policy))
-    settings = JobOptions(style, options.grading, options.cluster, options.served_as, options.keep_going)
+    settings = JobOptions(style, options.grading, options.cluster, options.keep_going)
     with _as_file(options.items) as (path, name):
         job = Job(policy, RowStream(path, name, expected), settings)
         for line in job.to_file(options.out) if options.out else job.to_stream(_print):

@@ -133,7 +133,11 @@ def add_ask_options(ask: argparse.ArgumentParser) -> None:
     )
     add("--cluster", metavar="COL", help="a column shared by rows that are not independent, such as a user's")
     add("--concurrency", metavar="N", type=int, help="requests in flight to a server (default: the study's)")
-    add("--keep-going", action="store_true", help="go on even where one row after another cannot be asked")
+    add(
+        "--keep-going",
+        action="store_true",
+        help="go on where row after row is refused, or another model replies",
+    )
     _add_access(ask)
 
 

@@ -214,7 +214,7 @@ def test_it_writes_only_to_its_own_output(ask, model, finished):
     model.after, model.then = None if finished else 20, lambda: (503, {"error": "Down."})
     ask(status=0 if finished else 2)
     assert "another input" in refusal(numbered(41))
-    assert "another --risk" in refusal(numbered(40), "--served-as=new")
+    assert "another --risk" in refusal(numbered(40), "--cluster=question")
     ours = Path("out.csv").read_text()
     for edited in (ours.replace("Lima", "Oslo", 1), ours + "A note\n"):
         Path("out.csv").write_text(edited)
@@ -272,3 +272,13 @@ def test_after_an_alarm_no_output_quotes_the_promise(ask):
 def test_rows_that_were_not_asked_raise_no_alarm(ask, command):
     assert "No shift" in ask([*[{"question": ""}] * 150, *numbered(50)])
     assert command("check", "p.json", "out.csv").returncode == 3
+
+
+@pytest.mark.parametrize(("option", "undecided"), [("--served-as=other", False), ("--keep-going", True)])
+def test_another_model_stops_the_job_before_the_rest_is_paid_for(ask, model, option, undecided):
+    model.after, model.then = 30, lambda: model.reports.update(model="other")
+    assert "another model, 'other'" in ask(numbered(200), status=2)
+    assert len(model.asked) < 100 and read().value.notna().all()
+    ask(None, option)
+    assert len(read()) == 200 and len(model.asked) <= 200 + 2 * IN_FLIGHT
+    assert read().value[100:].isna().tolist() == [undecided] * 100

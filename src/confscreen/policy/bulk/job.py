@@ -44,7 +44,6 @@ class JobOptions:
     style: Style
     grading: str | None = None  # for gold answers, in place of the study's grader
     cluster: str | None = None  # the input's column
-    served_as: str | None = None
     keep_going: bool = False
 
 
@@ -90,7 +89,7 @@ class Job:
         return self._summary(order)
 
     def to_file(self, out: Path) -> list[str]:
-        settings = [self._policy.risk, self._grading, self._cluster, self._options.served_as]
+        settings = [self._policy.risk, self._grading, self._cluster]
         work = Work(
             digest(self._policy.saved.model_dump(mode="json")), sha256(self._stream.path), digest(settings)
         )
@@ -132,6 +131,7 @@ class Job:
             while len(order) < survey.rows and not self._doubts_the_model(order):
                 with closing(self._policy.decisions(unfinished())) as outcomes:
                     for (place, question), outcome in outcomes:
+                        self._stop_at_another_model()
                         keep(self._finished(place, question, outcome))
                         show()
         finally:
@@ -144,6 +144,14 @@ class Job:
         assert question.item
         rows = rows_of(question.item, outcome, self._policy_id, self._grading)
         return Finished(place, self._with_input(rows, question))
+
+    def _stop_at_another_model(self) -> None:
+        """Each further row would be paid for only to abstain."""
+        if (names := self._policy.server.other_models) and not self._options.keep_going:
+            raise UserError(
+                f"The job stops, since the server reports another model, {names[0]!r:.80}. Run it again once "
+                "that is mended or with --served-as, or give --keep-going to abstain from that model's rows."
+            )
 
     def _doubts_the_model(self, order: InOrder) -> bool:
         survey = self._questions.survey

@@ -131,7 +131,7 @@ class Journal:
         for differs, what in (
             (theirs.policy != ours.policy, "by another policy"),
             (theirs.input != ours.input, "from another input, or before the input was changed"),
-            (theirs.options != ours.options, "with another --risk, --grading, --cluster or --served-as"),
+            (theirs.options != ours.options, "with another --risk, --grading or --cluster"),
         ):
             if differs:
                 raise UserError(f"{self._out} was written {what}. {ANOTHER_NAME}")
