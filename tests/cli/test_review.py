@@ -18,6 +18,8 @@ from confscreen.certify.rows import Rows
 from confscreen.certify.thresholds import certify
 from confscreen.core.trials import AS_READ, Trials
 from confscreen.ingest.review_sheets import read_sheets
+from confscreen.serve.front import Front
+from confscreen.serve.messages import ToDecide
 
 
 def traffic(n, seed, start=0):
@@ -204,3 +206,29 @@ def test_a_study_is_certified_by_its_sheets(tmp_path, served_model, command):
     assert "by people's labels" in study.run()
     sheet.assign(correct=False).to_csv(tmp_path / "1.csv", index=False)
     assert "cannot yet promise" in study.run()
+
+
+def decide_all(desk, command, frame):
+    """Writes the log that a policy for the desk's rows makes of these."""
+    if not Path("out").exists():
+        desk.frame.assign(correct=desk.truth[desk.frame.id].to_numpy()).to_csv("known.csv", index=False)
+        assert command("screen", "known.csv", "--out=out", "--resamples=100").returncode == 0
+    front = Front(Policy.load("out/policies/known.json"), Path("log.jsonl"))
+    for row in frame.rename(columns={"confidence": "value"}).to_dict("records"):
+        front.decide(ToDecide(**row))
+
+
+def test_sheets_of_a_growing_log_do_not_overweigh_its_old_rows(desk, command):
+    def checked(*options):
+        return command("check", "out/policies/known.json", "log.jsonl", "--reviewed=1.csv", *options)
+
+    old, new = traffic(600, 1, start=5_000)[0], traffic(3_000, 2, start=6_000)[0]
+    decide_all(desk, command, old)
+    desk.truth = pd.concat([pd.Series(True, old.id), pd.Series(new.id.to_numpy() % 4 > 0, new.id)])
+    desk.draw("1.csv", 200, file="log.jsonl")
+    decide_all(desk, command, new)
+    assert "say nothing of the last 3,000 rows" in checked().stdout
+    desk.draw("2.csv", 80, "--reviewed=1.csv", file="log.jsonl")
+    found = json.loads(checked("--reviewed=2.csv", "--format=json").stdout)
+    assert (found["standing"], found["after_sheets"]) == ("broken", 0)
+    assert found["error"] == pytest.approx(0.25 * 5 / 6, abs=0.07)

@@ -105,9 +105,21 @@ def with_first_labels(trials: Trials, sheets: Sequence[Sheet]) -> Trials:
     return replace(labelled, cell=replace(labelled.cell, first_labels=True))
 
 
-def labelled_by(trials: Trials, sheets: Sequence[Sheet]) -> Trials:
-    """With the labels of these even samples in place of any others."""
+def rows_covered(sheets: Sequence[Sheet]) -> int:
+    """How many rows the file had when the last sheet with a label was drawn."""
+    return max((sheet.ticket.pool for sheet in sheets if sheet.reviewed), default=0)
+
+
+def labelled_by(trials: Trials, sheets: Sequence[Sheet], answered: Bools | None = None) -> Trials:
+    """With the labels of these even samples in place of any others.
+
+    Where a file grew between sheets, its `answered` rows are an even sample only up to the first gap.
+    """
     review = review_of(trials, None, sheets)
+    if answered is not None and sheets[0].ticket.pool < (covered := rows_covered(sheets)):
+        order = _priorities(trials, sheets[0].ticket.seed)
+        gap = order[:covered][(answered & ~review.sampled)[:covered]].min(initial=1)
+        review = replace(review, sampled=review.sampled & (order < gap))
     correct = pa.array(review.labels == 1, mask=~review.sampled)
     status = np.where(review.sampled, "success", trials.table["status"].to_pylist()).tolist()
     columns = {name: trials.table[name] for name in trials.table.column_names if name != AS_READ + "correct"}

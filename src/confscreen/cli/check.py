@@ -73,6 +73,11 @@ def _lines(policy: Policy, checked: Checked, unlabelled: str | None) -> list[str
         lines.append(f"Left out: {result.unlabelled:,} answers with no label.")
     elif result.unlabelled and checked.labelled:
         lines.append(f"{result.unlabelled:,} {UNLABELLED}")
+    if checked.after_sheets:
+        lines.append(
+            f"The labels say nothing of the last {checked.after_sheets:,} rows, which came after the sheets "
+            "were drawn."
+        )
     if checked.learnt:
         lines.append(f"Left out: {checked.learnt:,} rows that made the policy.")
     if shift and shift.answered_only:

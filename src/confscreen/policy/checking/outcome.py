@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from confscreen.analysis.as_deployed import deployed_labels, rows_of
-from confscreen.analysis.review import labelled_by
+from confscreen.analysis.review import labelled_by, rows_covered
 from confscreen.certify.recheck import Recheck, recheck
 from confscreen.config.items_and_imports import Import
 from confscreen.core.clusters import question_keys
 from confscreen.core.trials import COPIES, PASSAGE, Trials
 from confscreen.errors import UserError
 from confscreen.ingest.results.loading import each_file
-from confscreen.ingest.review_sheets import read_sheets
+from confscreen.ingest.review_sheets import Sheet, read_sheets
 from confscreen.policy.checking.new_trials import trials_and_values
 from confscreen.policy.deciding import Policy
 from confscreen.policy.file_format import EDITED
@@ -31,6 +31,7 @@ class Checked:
     model: str  # of the trials
     condition: str
     learnt: int  # rows left out, because they made the policy
+    after_sheets: int  # rows that came after the sheets were drawn
     labelled: bool  # any row is
     shift: Shift | None  # None where the policy keeps no spread of its signal
 
@@ -45,12 +46,12 @@ def check_policy(policy: Policy, files: Sequence[Import], reviewed: Sequence[str
         why = EDITED if saved.promise == EDITED else policy.other_risks
         raise UserError(f"The policy has no certified threshold, so no promise to check. {why}")
     tables, answers, sureness, asked, learnt = [], [], [], [], 0
-    labelled = False
+    labelled, sheets = False, read_sheets(reviewed)
     contents: dict[tuple[object, ...], Import] = {}
     loaded = each_file(files, partial(trials_and_values, policy, labels_count=not reviewed))
     for options, (trials, values) in zip(files, loaded, strict=True):
         if reviewed:
-            trials = _as_reviewed(trials, policy.answers(values), reviewed, several=len(files) > 1)
+            trials = _as_reviewed(trials, policy.answers(values), sheets, several=len(files) > 1)
         content = (values.tobytes(), trials.numbers("correct").tobytes(), *question_keys(trials))
         if contents.setdefault(content, options) is not options:
             raise UserError(
@@ -72,7 +73,8 @@ def check_policy(policy: Policy, files: Sequence[Import], reviewed: Sequence[str
     # People are often given only the answers, and those are surer than the traffic that they came from.
     is_sample = labelled and result.coverage == 1
     shift = shift_of(policy, traffic, answered_only=is_sample)
-    return Checked(result, cell.model, cell.condition, learnt, labelled, shift)
+    later = max(0, len(values) - rows_covered(sheets)) if sheets and labelled else 0
+    return Checked(result, cell.model, cell.condition, learnt, later, labelled, shift)
 
 
 def _were_asked(trials: Trials) -> Bools:
@@ -81,17 +83,16 @@ def _were_asked(trials: Trials) -> Bools:
     return np.asarray(~(unworded & unanswered & trials.has_status(Status.NOT_ATTEMPTED)) | unworded.all())
 
 
-def _as_reviewed(trials: Trials, answered: Bools, paths: Sequence[str], *, several: bool) -> Trials:
+def _as_reviewed(trials: Trials, answered: Bools, sheets: Sequence[Sheet], *, several: bool) -> Trials:
     if several:
         raise UserError("A sheet is drawn from one file. Give that one alone with --reviewed.")
-    sheets = read_sheets(paths)
     for sheet in sheets:
         among, drawn_from = sheet.ticket.among, int(answered[: sheet.ticket.pool].sum())
         if among == "surest" or (among == "answered" and sheet.ticket.eligible != drawn_from):
             raise UserError(
                 f"{sheet.name} is no sample of this policy's answers. Draw one with `review --policy`."
             )
-    return labelled_by(trials, sheets)
+    return labelled_by(trials, sheets, answered)
 
 
 def _for_pooling(trials: Trials, path: str) -> pa.Table:
