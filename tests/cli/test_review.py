@@ -232,3 +232,31 @@ def test_sheets_of_a_growing_log_do_not_overweigh_its_old_rows(desk, command):
     found = json.loads(checked("--reviewed=2.csv", "--format=json").stdout)
     assert (found["standing"], found["after_sheets"]) == ("broken", 0)
     assert found["error"] == pytest.approx(0.25 * 5 / 6, abs=0.07)
+
+
+def test_a_log_can_certify_anew_also_where_its_policy_answered_nothing(desk, command):
+    new, truth = traffic(2_000, 1, start=5_000)
+    decide_all(desk, command, new.assign(confidence=new.confidence / 10))
+    assert "give --confidence value" in command("review", "log.jsonl", "--out=1.csv").stderr
+    desk.truth, options = truth, ["--confidence=value"]
+    for name, n in (("1.csv", 40), ("2.csv", 300)):
+        desk.draw(name, n, *options, file="log.jsonl")
+        options.append(f"--reviewed={name}")
+    (found,) = json.loads(command("screen", "log.jsonl", *options, "--format=json", "--resamples=100").stdout)
+    assert 0.04 < found["abstention_threshold"] < 0.1
+
+
+def test_a_sheet_of_decisions_shows_what_the_answer_is_to(desk, command):
+    rows = desk.frame[:60].rename(columns={"confidence": "value"}).assign(abstain=False, p_correct=0.9)
+    rows = rows.assign(answer_field="total", options='["Lima", "Oslo"]', context="Text " + rows.question)
+    rows.to_csv("log.csv", index=False)
+    sheet = desk.draw("1.csv", 20, file="log.csv")
+    assert list(sheet) == ["id", "question", "field", "options", "context", "answer", "correct", "ticket"]
+    assert (sheet.context == "Text " + sheet.question).all()
+
+
+def test_screen_says_what_is_missing_until_an_aimed_sheet_is_filled(desk, command):
+    desk.draw("1.csv", 40)
+    desk.draw("2.csv", 300, "--reviewed=1.csv", fill=False)
+    for sheets in (["--reviewed=1.csv"], ["--reviewed=1.csv", "--reviewed=2.csv"]):
+        assert "only aim" in command("screen", "rows.csv", *sheets, "--resamples=100").stdout

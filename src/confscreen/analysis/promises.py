@@ -13,7 +13,7 @@ from confscreen.analysis.observations import wording_of
 from confscreen.analysis.results import SignalResult, load_cells, signal_key
 from confscreen.analysis.review import review_to_certify, sheets_of
 from confscreen.analysis.weak_groups import least_sureness
-from confscreen.certify.promise import PEOPLE, Menu, differing_sentence, owed_sentence
+from confscreen.certify.promise import NO_TESTED_LABELS, PEOPLE, Menu, differing_sentence, owed_sentence
 from confscreen.certify.split import KEY_LENGTH
 from confscreen.certify.thresholds import certify, is_a_look
 from confscreen.config.settings import Settings
@@ -80,8 +80,8 @@ def with_thresholds(
             stopped=stopped,
             wording=wording_of(signal),
         )
-        if result.review and result.review.owed:
-            reason = owed_sentence(result.review.owed)
+        if (review := result.review) and (review.owed or review.is_pilot or not review.sampled.any()):
+            reason = owed_sentence(review.owed) if review.owed else NO_TESTED_LABELS
             menu = replace(menu, asked=replace(menu.asked, reason=reason), reason=reason, more_items=None)
         elif result.review:
             menu = _with_differences(menu, result)

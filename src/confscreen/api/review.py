@@ -4,33 +4,45 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
-
 from confscreen.analysis.choosing.best_signal import rival_sets
 from confscreen.analysis.results import SignalResult
 from confscreen.analysis.review import draw_to_certify, draw_to_check, sheets_of
 from confscreen.api.loading import analyse_all, import_of, load_to_review
 from confscreen.config.settings import Settings
 from confscreen.core.json_and_csv import Row
+from confscreen.core.trials import FIELD, Trials
 from confscreen.errors import UserError
-from confscreen.ingest.results.columns.policy_decisions import VALUE, holds_decisions
+from confscreen.ingest.results.columns.policy_decisions import CONTEXT, VALUE, holds_decisions
 from confscreen.ingest.review_sheets import read_sheets
 from confscreen.policy.checking.new_trials import trials_and_values
 from confscreen.policy.deciding import Policy
 from confscreen.tables.correctness_and_confidence import read_correctness
 from confscreen.tables.formats import read_table
-from confscreen.tables.table import listed
+from confscreen.tables.table import Table, listed
+
+# Columns of a policy's decisions that people need beside the question, and their names on a sheet.
+SHOWN = {FIELD: "field", "options": "options", CONTEXT: CONTEXT}
 
 
 def sheet_of_file(path: str, options: Mapping[str, Any], n: int, settings: Settings) -> list[Row]:
-    if abstains := _abstentions_in(path):
+    """A policy's decisions give a sheet that checks it, unless a signal is named to certify anew."""
+    decisions = _decisions_in(path)
+    if decisions and not (options.get("confidence") or options.get("uncertainty")):
+        answered = read_correctness(decisions.values(str(decisions.find("abstain")))) == 0
+        if not answered.any():
+            raise UserError(
+                f"The policy answered no row of {path}, so there is nothing to check. "
+                f"To certify a new one on these rows, give --confidence {VALUE}."
+            )
         (trials, *_) = load_to_review(path, {"confidence": f"{VALUE}=score", "unlabelled": "all"})
-        answered, sheets = ~np.array(abstains), read_sheets(settings.reviewed)
         if len(answered) != len(trials.table):
             raise UserError(f"{path} holds the decisions of several models. Name one policy with --policy.")
-        return draw_to_check(trials, trials.cell.signals[0], answered, sheets, n, settings.seed)
-    results = analyse_all(load_to_review(path, options), settings.model_copy(update={"resamples": 100}))
-    return sheet_of_results(results, options.get("model"), n, settings)
+        sheets = read_sheets(settings.reviewed)
+        rows = draw_to_check(trials, trials.cell.signals[0], answered, sheets, n, settings.seed)
+        return _as_asked(rows, trials, decisions)
+    cells = load_to_review(path, options)
+    results = analyse_all(cells, settings.model_copy(update={"resamples": 100}))
+    return _as_asked(sheet_of_results(results, options.get("model"), n, settings), cells[0], decisions)
 
 
 def sheet_of_policy(
@@ -38,7 +50,8 @@ def sheet_of_policy(
 ) -> list[Row]:
     trials, values = trials_and_values(policy, import_of(path, options))
     answered, sheets = policy.answers(values), read_sheets(settings.reviewed)
-    return draw_to_check(trials, trials.cell.signals[0], answered, sheets, n, settings.seed)
+    rows = draw_to_check(trials, trials.cell.signals[0], answered, sheets, n, settings.seed)
+    return _as_asked(rows, trials, _decisions_in(path))
 
 
 def sheet_of_results(
@@ -61,10 +74,25 @@ def sheet_of_results(
     return draw_to_certify(best.all_trials, best.signal, best.choosing, sheets, n, settings)
 
 
-def _abstentions_in(path: str) -> list[bool] | None:
+def _as_asked(rows: list[Row], trials: Trials, decisions: Table | None) -> list[Row]:
+    """With the field, options and passage, without which an answer such as "B" cannot be labelled."""
+    if not decisions or len(decisions) != len(trials.table):
+        return rows
+    places = {name: place for place, name in enumerate(trials.table["item_id"].to_pylist())}
+    held = {name: decisions.texts(decisions.find(column)) for column, name in SHOWN.items()}
+    shown = {name: texts for name, texts in held.items() if any(texts)}
+    return [
+        {"id": row["id"], "question": row["question"]}
+        | {name: texts[places[row["id"]]] for name, texts in shown.items()}
+        | row
+        for row in rows
+    ]
+
+
+def _decisions_in(path: str) -> Table | None:
     """None unless the file is a policy's decisions."""
     with suppress(UserError):  # the reader of results says what is wrong
         table = read_table(path).unnested() if path != "-" else None
-        if table and holds_decisions(table) and (column := table.find("abstain")):
-            return list(read_correctness(table.values(column)) != 0)
+        if table and holds_decisions(table) and table.find("abstain"):
+            return table
     return None

@@ -46,6 +46,12 @@ def differing_sentence(share: float) -> str:
     return f"People and the other labels disagree on {share:.1%} of the reviewed answers that it gives."
 
 
+NO_TESTED_LABELS = (
+    "Nothing is certified yet, since the first labels only aim. "
+    "Draw a further sheet with `review`, or fill in and save the one that you drew."
+)
+
+
 def owed_sentence(owed: int) -> str:
     return (
         f"Rows were added since a sheet was drawn, so nothing is certified until {owed:,} more have a label. "
