@@ -203,7 +203,8 @@ def test_a_study_is_certified_by_its_sheets(tmp_path, served_model, command):
     sheet = pd.read_csv(tmp_path / "1.csv")
     sheet.assign(correct=sheet.answer != "Xanadu").to_csv(tmp_path / "1.csv", index=False)
     study.config["reviewed"] = "1.csv"
-    assert "by people's labels" in study.run()
+    printed = " ".join(study.run().split())
+    assert "by people's labels" in printed and "of those with a label were wrong" in printed
     sheet.assign(correct=False).to_csv(tmp_path / "1.csv", index=False)
     assert "cannot yet promise" in study.run()
 

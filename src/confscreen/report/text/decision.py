@@ -205,10 +205,11 @@ def _inputs(result: SignalResult) -> list[str]:
 
 def _promise(contest: Contest, promise: Abstention) -> str:
     risk, sample = contest.risk_of(promise), contest.best.rows.sampled is not None
+    wrong = "of those with a label were wrong" if sample else "of those wrongly"
     text = (
         f"It promises {promise_sentence(risk, promise.delta, promise.basis)}. "
         f"Of {promise.n:,} test questions it answered {promise.n_answered:,}, "
-        f"and {promise.error:.1%} of those{' that were labelled' if sample else ''} wrongly."
+        f"and {promise.error:.1%} {wrong}."
     )
     if risk > promise.risk:
         rivals = len(contest.contenders)
