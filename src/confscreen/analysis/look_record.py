@@ -20,23 +20,26 @@ class Look:
     size: int  # rows with a label
     marks: list[str]  # a hash of each cell's rows. Another model or prompt on the same rows is no new look
     steps: int = 1  # that were planned to lead up to these rows, and share the look's level
+    questions: int = 0  # of the whole set, which fix a group's rows at each step
 
 
 @dataclass(frozen=True)
 class Numbers:
     """Those of the looks at one set of rows, by their steps. `until` may have been added to a study."""
 
-    by_steps: dict[int, int]
+    first: int = 1
+    first_steps: int | None = None
+    in_steps: int = 1  # the look that has the steps which are planned now
 
     def of(self, step: Step | None) -> tuple[int, int, int]:
         """A cell's look, step and steps. One with all the rows keeps what they were first given."""
         if step and step.is_early:
-            return self.by_steps.get(len(step.sizes), 1), step.number, len(step.sizes)
-        steps, look = next(iter(self.by_steps.items()), (len(step.sizes) if step else 1, 1))
-        return look, steps, steps
+            return self.in_steps, step.number, len(step.sizes)
+        steps = self.first_steps or (len(step.sizes) if step else 1)
+        return self.first, steps, steps
 
 
-UNRECORDED = Numbers({})
+UNRECORDED = Numbers()
 
 
 @dataclass
@@ -50,6 +53,7 @@ class Fit:
 class _Record:
     looks: dict[str, list[Look]] = field(default_factory=dict)  # by set or group of items
     fits: list[Fit] = field(default_factory=list)
+    names: dict[str, str] = field(default_factory=dict)  # under which each source's looks are kept
 
 
 class LookRecord:
@@ -63,21 +67,14 @@ class LookRecord:
         )
         return {key for fit in earlier for key in fit.keys.split()}
 
-    def enter(self, looks: Mapping[str, Look], fit: Fit) -> dict[str, Numbers]:
-        """Looks are numbered from 1."""
+    def enter(self, looks: Mapping[str, Look], fit: Fit, sources: Mapping[str, str]) -> dict[str, Numbers]:
+        """Looks are numbered from 1. They follow a name's source, if it has one, when the name changes."""
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self._path.with_name(".confscreen-looks.lock")):
             record, numbers = self._read(), {}
             for name, look in looks.items():
-                known = record.looks.setdefault(name, [])
-                same = [own for own in known if own.size == look.size and set(own.marks) & set(look.marks)]
-                if not any(look.steps in (1, own.steps) for own in same):
-                    known.append(look)
-                    same.append(look)
-                same[0].marks = sorted({*same[0].marks, *look.marks})
-                numbers[name] = Numbers({})
-                for own in same:
-                    numbers[name].by_steps.setdefault(own.steps, known.index(own) + 1)
+                kept_as = record.names.setdefault(sources[name], name) if name in sources else name
+                numbers[name] = _numbered(look, record.looks.setdefault(kept_as, []))
             if not _holds([own for own in record.fits if own.seed == fit.seed], fit):
                 record.fits.append(fit)
             if not self._read_only and record != self._read():
@@ -91,6 +88,17 @@ class LookRecord:
             raise UserError(
                 f"{self._path} is damaged. Restore it, or delete it if no earlier result was acted on."
             ) from None
+
+
+def _numbered(look: Look, known: list[Look]) -> Numbers:
+    """It is added to `known` if its rows or its steps are new."""
+    same = [own for own in known if own.size == look.size and set(own.marks) & set(look.marks)]
+    alike = [own for own in same if look.steps == 1 or (own.steps > 1 and own.questions == look.questions)]
+    if not alike:
+        known.append(look)
+    first, in_steps = (same or [look])[0], (alike or [look])[0]
+    first.marks = sorted({*first.marks, *look.marks})
+    return Numbers(known.index(first) + 1, first.steps, known.index(in_steps) + 1)
 
 
 def _holds(fits: list[Fit], fit: Fit) -> bool:

@@ -131,14 +131,18 @@ def _looks(
     results: Sequence[SignalResult], settings: Settings, record: LookRecord, name_of: Callable[[Cell], str]
 ) -> dict[str, Numbers]:
     looks: dict[str, Look] = {}
-    sizes, keys = set(), set()
+    sizes, keys, sources = set(), set(), {}
     for trials in {id(result.all_trials): result.all_trials for result in results}.values():
         cell, whole = trials.cell, whole_of(trials)
         if is_a_look(whole.rows, settings.risk, settings.delta) and not cell.first_labels:
             look = looks.setdefault(name_of(cell), Look(0, []))
             look.size = max(look.size, whole.rows)
             look.marks.append(whole.mark)
-            look.steps = max(look.steps, len(cell.step.sizes) if cell.step else 1)
+            if cell.step:
+                look.steps, look.questions = len(cell.step.sizes), cell.step.sizes[-1]
+        if not cell.origin:  # a study names its sets only while it has several
+            source = f"{cell.benchmark}, {cell.condition.partition(', ')[2]}"
+            sources |= {name_of(cell) + part: source + part for part in ("", ", reviewed")}
         if trials.table[CHOOSING].null_count == 0:
             sizes.add(whole.trials)
             keys |= {key[:KEY_LENGTH] for key in compress(split_keys(trials), trials.numbers(CHOOSING) == 1)}
@@ -148,7 +152,7 @@ def _looks(
             look = looks.setdefault(f"{name_of(result.cell)}, reviewed", Look(0, []))
             look.size = max(look.size, int(sampled.sum()))
             look.marks.append(digest(sorted(ids))[:16])
-    return record.enter(looks, Fit(settings.seed, sorted(sizes), " ".join(sorted(keys))))
+    return record.enter(looks, Fit(settings.seed, sorted(sizes), " ".join(sorted(keys))), sources)
 
 
 def whole_of(trials: Trials) -> Whole:

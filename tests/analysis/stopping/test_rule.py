@@ -141,6 +141,36 @@ def test_steps_that_are_added_after_a_whole_look_are_another_look(tmp_path):
         assert [(basis.look, basis.step, basis.steps) for basis in bases] == [(1, 1, 1), (2, 3, 4)]
 
 
+def looks_of(cells, record):
+    return [result.menu.asked.basis.look for result in certified(cells, record)]
+
+
+def test_a_groups_steps_are_another_look_when_only_other_groups_grow(tmp_path):
+    frame, record = answers(600, np.random.default_rng(0), 0.9, 2, 1), LookRecord(tmp_path / "looks.json")
+
+    def group(name, number, sizes):
+        return at(name, frame, number, 600, sizes=sizes)
+
+    before, after = (75, 150, 300, 600), (100, 200, 400, 800)
+    assert looks_of([group("m/c", 3, before)], record) == [1]
+    assert looks_of([group("m/c", 3, after), group("whole/c", 4, after)], record) == [2, 1]
+    assert looks_of([group("m/c", 3, before)], record) == [1]
+
+
+def test_a_set_keeps_its_looks_when_another_joins_or_leaves_the_study(tmp_path):
+    frame, record = answers(600, np.random.default_rng(0), 0.9, 2, 1), LookRecord(tmp_path / "looks.json")
+
+    def cell(file, n, **group):
+        trials = trials_of(f"{file}/c", frame[:n], questions(n, 42)[1])
+        return replace(trials, cell=replace(trials.cell, benchmark=f"{file}.csv", group=group))
+
+    assert looks_of([cell("a", 200)], record) == [1]
+    assert looks_of([cell("a", 400, items="a"), cell("b", 300, items="b")], record) == [2, 1]
+    assert looks_of([cell("b", 500)], record) == [2]
+    assert looks_of([cell("a", 400)], record) == [2]
+    assert looks_of([cell("renamed", 600)], record) == [3]
+
+
 def test_nothing_is_decided_until_passages_are_split_as_they_will_be():
     def first_step(passage_of):
         items = [
