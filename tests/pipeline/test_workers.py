@@ -46,6 +46,12 @@ def test_jobs_share_a_process_but_no_variables(run, monkeypatch):
     assert first == second != os.getpid()
 
 
+def test_a_job_leaves_no_folder_on_the_path_and_nothing_in_the_environment(run, tmp_path):
+    (tmp_path / "plistlib.py").write_text("raise SystemExit('a script in the study folder ran')")
+    first = run(f"import sys; sys.path.insert(0, {str(tmp_path)!r}); os.environ['LEFT'] = 'behind'")
+    assert run("import plistlib; assert 'LEFT' not in os.environ") == first
+
+
 def test_jobs_at_once_get_a_process_each(run, tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")  # each end waits for the other
     with ThreadPoolExecutor() as pool:

@@ -96,12 +96,15 @@ def end_workers() -> None:
 
 def serve(handle: int) -> None:
     """Answers when it takes a job, and when that is done. It ends with its run, even a killed one."""
-    pipe, patience = Connection(handle), None
+    pipe, patience, path = Connection(handle), None, sys.path.copy()
     with suppress(EOFError, ConnectionError, KeyboardInterrupt):
         while pipe.poll(patience):
             script, snakemake, environment = pipe.recv()
             pipe.send(True)
-            os.environ.update(environment)  # the last job may have changed it
+            # The last job may have changed these, as a user's grader does by putting the study on the path.
+            os.environ.clear()
+            os.environ.update(environment)
+            sys.path[:] = path
             runpy.run_path(script, {"snakemake": snakemake}, "__main__")
             pipe.send(True)
             patience = IDLE_SECONDS
