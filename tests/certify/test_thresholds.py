@@ -148,6 +148,12 @@ def test_the_items_asked_for_mostly_suffice_at_the_next_look():
     assert len(needs) > 15 and np.mean([asked.threshold is not None for asked in again]) > 0.5
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_tiny_group_whose_rows_all_choose_gets_no_forecast_and_no_warning():
+    result = certify(rows(np.ones(2), VALUES[:2]), np.ones(2, dtype=bool), risk=0.5)
+    assert (result.asked.threshold, result.more_items) == (None, None)
+
+
 def test_a_risk_out_of_reach_gets_the_lowest_that_is_not_and_none_over_a_half():
     result = certify(draw(0.25 + 0.4 * (1 - VALUES), 1_000, np.random.default_rng(4)))
     assert (result.asked.threshold, result.more_items) == (None, None)

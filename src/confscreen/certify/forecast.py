@@ -33,6 +33,8 @@ def more_rows(every: Answered, n: float, certifying_share: float, risk: float, l
     """Takes the error rates of all `n` rows for the true ones, and new rows to be split as these were."""
     if not len(seen := _thinned(every)) or not (below := (error := _smoothed_error(seen)) < risk).any():
         return None
+    if not certifying_share:
+        return None
     spread = -ndtri(level) * np.sqrt(risk * (1 - risk)) + ndtri(POWER) * np.sqrt(error * (1 - error))
     answers = (spread[below] / (risk - error[below])) ** 2 + 1 / (risk - error[below])
     growth = float((answers / (seen.worth[1][below] * certifying_share)).min())
