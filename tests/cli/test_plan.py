@@ -143,3 +143,18 @@ def test_a_price_changes_the_brief_and_nothing_before_it(tmp_path, server):
     alone = next(result for result in results if not result.signal.follow_ups)
     asked, written = (alone.trials.numbers(f"{part}_tokens").mean() for part in ("prompt", "reply"))
     assert money_cost(alone) == pytest.approx((20 * asked + 300 * written) / 1e6)
+
+
+@pytest.mark.slow
+def test_a_run_for_the_bill_takes_no_look_and_fields_are_priced_by_the_document(tmp_path):
+    items = [{"text": f"Invoice {n}", "answer": {"total": 1, "paid": True}} for n in range(60)]
+    with serving(lambda _: (200, completion('{"total": 1, "paid": true}'))) as url:
+        model = {"url": url, "model": "m", "price": {"input": 100, "output": 250}}
+        study = Study(tmp_path, items, model, conditions=["extract"], until="decided")
+        study.config["items"]["n"] = 30
+        assert study.generate("fit_signals") == 30
+        del study.config["items"]["n"]
+        printed = study.run()
+    assert "14 tokens a document" in printed and "1,000 documents cost about 2.00" in printed
+    assert json.loads((tmp_path / "results/policies/m.json").read_text())["basis"]["look"] == 1
+    assert len(json.loads((tmp_path / "replies/looks.json").read_text())["looks"]["items"]) == 1

@@ -247,9 +247,9 @@ def _cost(best: Contender) -> str:
     replies = "over several replies" if best.result.signal.follow_ups else "in one reply"
     cost = 1000 * money_cost(best.result)
     bill = f"take about {rounded(1000 * tokens)} tokens" if isnan(cost) else f"cost about {money(cost)}"
-    return (
-        f"About {tokens:,.0f} tokens a question, {replies}, with the prompt counted. 1,000 decisions {bill}."
-    )
+    # One reply serves all of a document's fields, each of which is a decision.
+    one, many = ("document", "documents") if best.result.cell.form.fields else ("question", "decisions")
+    return f"About {tokens:,.0f} tokens a {one}, {replies}, with the prompt counted. 1,000 {many} {bill}."
 
 
 def _why_not(best: Contender, *, alone: bool) -> str:
