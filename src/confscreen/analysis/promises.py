@@ -131,7 +131,8 @@ def _looks(
     results: Sequence[SignalResult], settings: Settings, record: LookRecord, name_of: Callable[[Cell], str]
 ) -> dict[str, Numbers]:
     looks: dict[str, Look] = {}
-    sizes, keys, sources = set(), set(), {}
+    sources: dict[str, str] = {}
+    sizes, keys = set(), set()
     for trials in {id(result.all_trials): result.all_trials for result in results}.values():
         cell, whole = trials.cell, whole_of(trials)
         if is_a_look(whole.rows, settings.risk, settings.delta) and not cell.first_labels:
