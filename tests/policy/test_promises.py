@@ -178,7 +178,10 @@ def test_answers_without_a_confidence_count_in_the_error_without_abstaining():
 
 def test_other_rows_of_the_same_number_are_another_look_and_a_rerun_is_none(tmp_path):
     def screened(*sizes, seed=0):
-        frames = [rows(n, seed, model=f"m{n}", id=range(n), entropy=rows(n, 9).confidence) for n in sizes]
+        frames = [
+            rows(n, seed, model=model, id=range(n), entropy=rows(n, 9).confidence)
+            for model, n in zip("ab", sizes, strict=False)
+        ]
         cells, record = load_trials(pd.concat(frames), {}), LookRecord(tmp_path / "looks.json")
         results = [
             result
@@ -196,6 +199,7 @@ def test_other_rows_of_the_same_number_are_another_look_and_a_rerun_is_none(tmp_
     first = screened(2_000, 400)
     assert screened(2_000, 400) == first
     assert screened(2_000, 400, seed=1)[0][0] == 2 and screened(900)[0][0] == 3
+    assert screened(2_000, 500)[-1][0] == 4  # only the smaller model has grown
     assert screened(2_000, 400) == first
 
 

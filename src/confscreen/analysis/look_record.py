@@ -21,6 +21,11 @@ class Look:
     marks: list[str]  # a hash of each cell's rows. Another model or prompt on the same rows is no new look
     steps: int = 1  # that were planned to lead up to these rows, and share the look's level
     questions: int = 0  # of the whole set, which fix a group's rows at each step
+    cell_sizes: dict[str, int] = field(default_factory=dict)  # a file's models may each have their own rows
+
+    def is_of_rows_of(self, other: "Look") -> bool:
+        grown = any(other.cell_sizes.get(name, size) != size for name, size in self.cell_sizes.items())
+        return self.size == other.size and not grown and not set(self.marks).isdisjoint(other.marks)
 
 
 @dataclass(frozen=True)
@@ -92,12 +97,13 @@ class LookRecord:
 
 def _numbered(look: Look, known: list[Look]) -> Numbers:
     """It is added to `known` if its rows or its steps are new."""
-    same = [own for own in known if own.size == look.size and set(own.marks) & set(look.marks)]
+    same = [own for own in known if own.is_of_rows_of(look)]
     alike = [own for own in same if look.steps == 1 or (own.steps > 1 and own.questions == look.questions)]
     if not alike:
         known.append(look)
     first, in_steps = (same or [look])[0], (alike or [look])[0]
     first.marks = sorted({*first.marks, *look.marks})
+    first.cell_sizes |= look.cell_sizes
     return Numbers(known.index(first) + 1, first.steps, known.index(in_steps) + 1)
 
 

@@ -139,6 +139,8 @@ def _looks(
             look = looks.setdefault(name_of(cell), Look(0, []))
             look.size = max(look.size, whole.rows)
             look.marks.append(whole.mark)
+            if cell.origin:
+                look.cell_sizes[f"{cell.model}/{cell.condition}/{cell.signals[0].name}"] = whole.rows
             if cell.step:
                 look.steps, look.questions = len(cell.step.sizes), cell.step.sizes[-1]
         if not cell.origin:  # a study names its sets only while it has several
