@@ -134,3 +134,30 @@ def test_the_shared_cases(shared_data, tmp_path, name, accuracy):
     for classes in ("auto", False):
         (trials,) = load_as(tmp_path, text, classes=classes)
         assert trials.numbers("correct").mean() == pytest.approx(accuracy, abs=0.001)
+
+
+@pytest.mark.parametrize("written", [json.dumps, str])
+def test_a_field_that_a_gold_object_leaves_out_is_absent(tmp_path, written):
+    cases = [
+        ({"n": 1, "to": {"city": "Cork"}}, {"to": {"city": "cork"}, "n": 1, "why": "it says so"}, True),
+        ({"n": 2}, {"n": 2, "to": {"city": "Cork"}}, False),
+        ({"n": 3}, {"n": 3, "to": None}, True),
+        ({"n": 4}, {}, False),
+        ({}, {}, True),
+        ({}, {"n": 6}, False),
+        ({"to": {"city": "Cork | Cobh"}}, {"to": {"city": "Cork | Cobh"}}, True),
+    ]
+    rows = [(written(gold), written(given), 0.5) for gold, given, _ in cases]
+    (trials,) = load_as(tmp_path, pd.DataFrame(rows, columns=["gold", "prediction", "confidence"]))
+    assert column(trials, "correct") == [right for _, _, right in cases]
+
+
+def test_sets_of_labels_are_not_graded_as_if_any_one_would_do(tmp_path):
+    frame = pd.DataFrame(
+        {"gold": [["tax", "law"], ["art"]], "prediction": [["tax"], ["art"]], "confidence": 0.5}
+    )
+    assert column(load_as(tmp_path, frame)[0], "correct") == [True, True]
+    frame["prediction"] = [["tax", "art"], ["art"]]
+    with pytest.raises(UserError, match="add a column of correctness"):
+        load_as(tmp_path, frame)
+    assert load_as(tmp_path, frame, grading="auto")

@@ -30,6 +30,7 @@ OPTION_NAMES = ("options", "choices", "choices.text")
 
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 PRINTED_LIST = re.compile(rf"[\[(]\s*(?:(?:{QUOTED})[\s,]*)+[\])]")
+ONE_OBJECT = re.compile(rf"\{{\s*(?={QUOTED})(?:{QUOTED}|[^'\"|])*+(?<=\}})")  # any | is inside a value
 LIST_COMMA = re.compile(r",(?!\d{3}\b)")  # not the one in 1,000
 OPTION_LETTER = re.compile(r"\(?([A-Za-z])[).]?")
 SET_SEPARATOR = re.compile(r",? (?:and|&) |[,;+]")
@@ -235,7 +236,8 @@ def _as_list(cell: Any) -> Texts | str:
                     cell = [ast.literal_eval(entry) for entry in re.findall(QUOTED, cell)]
     if isinstance(cell, list):
         return tuple(text for text in map(as_text, cell) if text)
-    return as_text(cell) or ()
+    text = as_text(cell)
+    return (text,) if text and ONE_OBJECT.fullmatch(text) else text or ()
 
 
 def _split(text: str, separator: str | None, plural: bool) -> Texts:

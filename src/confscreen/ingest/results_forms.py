@@ -1,7 +1,9 @@
 """A results file whose gold answers are classes or objects, or say that an item has no answer."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +19,8 @@ from confscreen.grading.classes import class_of, classes_among, is_closed, spelt
 from confscreen.grading.fields import same_value
 from confscreen.grading.protocol import Grade
 from confscreen.ingest.answer_forms import in_form, predicted_class, read_bare
+from confscreen.ingest.gold_columns import as_one_set
+from confscreen.ingest.items.prompt_columns import unprinted
 from confscreen.ingest.to_trials import Answers, grade_reading
 from confscreen.reading.result import WITHHELD
 from confscreen.tables.table import listed
@@ -31,6 +35,9 @@ def form_of(parts: Sequence[Part], options: Roles, name: str, *, has_options: bo
     """One for all of a file's groups."""
     if has_options or all("answer" not in own and not read for own, read in parts):
         return AnswerForm()
+    for own, read in parts:
+        if read and read.grades is not None and options.grading is None:
+            _check_answers_are_single(own, name)
     gold = (aliases or () for own, _ in parts for aliases in _values(own, "aliases"))
     refusal = REFUSAL if any(UNANSWERABLE in aliases for aliases in gold) else None
     return AnswerForm(_classes(parts, options, name), refusal)
@@ -64,20 +71,55 @@ def with_form(own: Columns, read: Answers | None, form: AnswerForm, grading: str
 
 
 def _as_objects(own: Columns, read: Answers) -> Answers | None:
-    """A row has one confidence, so where its gold answer is a JSON object, every field must be right."""
-    gold = [aliases and aliases[0] for aliases in _values(own, "aliases")]
-    if not any(gold) or not all(text.startswith("{") and members(text) for text in gold if text):
+    """A row has one confidence, so where its gold answer is a JSON object, every field must be right.
+
+    The fields are those of any row, since a gold object may leave out what is absent.
+    """
+    gold = [aliases[0] if aliases else "" for aliases in _values(own, "aliases")]
+    objects = {text: _object_in(text) if text.startswith("{") else None for text in set(gold) if text}
+    keys = sorted({key for found in objects.values() for key in found or ()})
+    if not keys or None in objects.values():
         return None
     readings, grades = [], []
     texts = _values(own, "answer" if "answer" in own else "reply")
     for reading, text, right, status in zip(read.readings, texts, gold, _values(own, "status"), strict=True):
-        given, wanted = members(text or "", reading.trace_end), members(right or "")
-        answer = {key: given[key].value for key in wanted if key in given}
-        whole = bool(answer) and not (reading.cut_off or status)
-        correct = all(same_value(answer.get(key), wanted[key].value) for key in wanted)
-        readings.append(replace(reading, answer=value_text(answer), note=None) if whole else reading)
-        grades.append(Grade(correct, right if correct else None, settled=correct) if whole else None)
+        given, wanted = _object_in((text or "")[reading.trace_end :]), objects.get(right)
+        if given is None or wanted is None or reading.cut_off or status:
+            readings.append(reading)
+            grades.append(None)
+            continue
+        answer = {key: value for key, value in given.items() if key in keys}
+        correct = same_value(answer, wanted)
+        readings.append(replace(reading, answer=value_text(answer), note=None))
+        grades.append(Grade(correct, right if correct else None, settled=correct))
     return replace(read, readings=readings, grades=grades)
+
+
+def _object_in(text: str) -> dict[str, Any] | None:
+    """A whole text that is one, also as pandas prints it. Failing that, the first JSON object in it."""
+    whole = unprinted(f"[{text}]") if text.lstrip().startswith("{") else None
+    if isinstance(whole, list) and len(whole) == 1 and isinstance(whole[0], dict):
+        with suppress(TypeError, ValueError):  # it holds what JSON cannot
+            text = json.dumps(whole[0])
+        if not whole[0]:
+            return {}
+    found = members(text)
+    inner = tuple(f"{key}." for key, member in found.items() if isinstance(member.value, dict))
+    return {key: member.value for key, member in found.items() if not key.startswith(inner)} or None
+
+
+def _check_answers_are_single(own: Columns, name: str) -> None:
+    """A list of gold answers means that any one will do, which would flatter a set of labels."""
+    answers = [unprinted(answer) for answer in _values(own, "answer")]
+    if 2 * sum(isinstance(answer, list) for answer in answers) <= len(answers):
+        return
+    for answer, gold in zip(answers, _values(own, "aliases"), strict=True):
+        several = isinstance(answer, list) and len(answer) > 1 and len(gold or ()) > 1
+        if several and not as_one_set(Item("", "", tuple(gold))):
+            raise UserError(
+                f"{name} has lists as answers and as gold answers ({listed(gold)}). If all entries must be "
+                "given, add a column of correctness. If any one will do, give --grading auto."
+            )
 
 
 def _classes(parts: Sequence[Part], options: Roles, name: str) -> tuple[str, ...]:
