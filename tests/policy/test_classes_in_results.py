@@ -161,3 +161,11 @@ def test_sets_of_labels_are_not_graded_as_if_any_one_would_do(tmp_path):
     with pytest.raises(UserError, match="add a column of correctness"):
         load_as(tmp_path, frame)
     assert load_as(tmp_path, frame, grading="auto")
+
+
+def test_a_class_is_the_same_where_it_is_written_as_a_float(tmp_path):
+    gold, said = ["1", "1.0", "2", "2.0", "10"] * 6, ["1.0", "1", "2", "1", "1.0"] * 6
+    frame = pd.DataFrame({"gold": gold, "prediction": said, "confidence": 0.5})
+    for classes in ("auto", ["1", "2", "10"]):
+        (trials,) = load_as(tmp_path, frame, classes=classes)
+        assert column(trials, "correct") == [True, True, True, False, False] * 6

@@ -18,6 +18,7 @@ _WRAPPING = " \n\t\"'`*“”‘’[]"
 _SENTENCE_END = re.compile(r"[.!。](?:\s|\Z)|\n")
 _CLAUSE_END = re.compile(r"[,;:，] |(?<=\S) [(–—-]| because ")
 _LEAD_IN = re.compile(r".*(?::|\b(?:is|are|be|as)|['’]s) ", re.I)
+_WHOLE_NUMBER = re.compile(r"(-?\d+)\.0")
 _DOUBT = re.compile(r"\b(?:not|never|whether|if|neither|either|nor|cannot|unlikely)\b|n['’]t\b", re.I)
 
 
@@ -52,7 +53,12 @@ def is_closed(labels: Iterable[str]) -> bool:
 
 def spelt_class(text: str, classes: tuple[str, ...]) -> str | None:
     """The class that the whole text is."""
-    return text if text in classes else _by_key(classes).get(class_key(text))
+    return text if text in classes else _by_key(classes).get(plain_number(class_key(text)))
+
+
+def plain_number(text: str) -> str:
+    """`2.0` is 2. pandas writes it so in any column that has a blank."""
+    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else text
 
 
 @lru_cache(maxsize=16384)
@@ -84,8 +90,9 @@ def _stated_parts(sentence: str, first_clause: str) -> Iterator[str]:
 @lru_cache(maxsize=16)
 def _by_key(classes: tuple[str, ...]) -> dict[str, str | None]:
     """None where two listed classes differ only in their spelling."""
-    keys = Counter(map(class_key, classes))
-    return {class_key(name): name if keys[class_key(name)] == 1 else None for name in classes}
+    keys = {name: plain_number(class_key(name)) for name in classes}
+    counts = Counter(keys.values())
+    return {key: name if counts[key] == 1 else None for name, key in keys.items()}
 
 
 def _natural_order(key: str) -> list[str | int]:

@@ -12,7 +12,7 @@ from confscreen.core.answer_form import ABSENT, UNANSWERABLE
 from confscreen.core.cells import Cell
 from confscreen.core.items import Item, plain_wording, wording_hash
 from confscreen.core.trials import COPIES, FIELD, PASSAGE, Column, Decider, Trials
-from confscreen.grading.classes import spelt_class
+from confscreen.grading.classes import plain_number, spelt_class
 from confscreen.grading.fields import by_field
 from confscreen.grading.graders import grade
 from confscreen.grading.protocol import Grade
@@ -53,7 +53,9 @@ def grade_reading(item: Item, reading: Reading, grading: str) -> Grade | None:
     if item.part and (grading == DEFAULT_GRADING or ABSENT in (reading.answer, *item.aliases)):
         return by_field(reading.answer or "", item.aliases[0], item.part)
     if item.form.classes and grading in (DEFAULT_GRADING, "exact"):
-        alias = next((a for a in item.aliases if spelt_class(a, item.form.classes) == reading.answer), None)
+        given = plain_number(reading.answer or "")
+        spelt = ((alias, spelt_class(alias, item.form.classes)) for alias in item.aliases)
+        alias = next((alias for alias, name in spelt if name and plain_number(name) == given), None)
         return Grade(alias is not None, alias, settled=True)
     return grade(reading.answer, item.aliases, item.question, mode=grading, options=item.options or None)
 

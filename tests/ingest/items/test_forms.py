@@ -155,3 +155,9 @@ def test_items_come_back_from_their_file_whole(load, tmp_path):
 def test_what_cannot_be_asked_gets_a_remedy(load, rows, options, message):
     with pytest.raises(UserError, match=message):
         load(rows, **options)
+
+
+def test_gold_numbers_that_were_saved_as_floats_name_their_class(load):
+    rows = [{"text": f"T{n}", "label": float(n)} for n in range(2)]
+    for classes in (["good", "bad"], ["0", "1"]):
+        assert [item.aliases[0] for item in load(rows, suffix="csv", classes=classes)] == classes

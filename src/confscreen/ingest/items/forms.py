@@ -7,7 +7,7 @@ from confscreen.config.probes import ProbeNeeds
 from confscreen.core.answer_form import UNANSWERABLE
 from confscreen.core.items import Item
 from confscreen.errors import UserError
-from confscreen.grading.classes import classes_among, is_closed, spelt_class
+from confscreen.grading.classes import classes_among, is_closed, plain_number, spelt_class
 from confscreen.grading.numbers.quantities import only_quantity
 from confscreen.tables.table import Table, listed
 
@@ -51,8 +51,9 @@ def gold_classes(
     labels = {alias for item in items for alias in item.aliases} - {UNANSWERABLE}
     named = {label: spelt_class(label, classes) for label in labels}
     places = {str(place): name for place, name in enumerate(classes)}
-    if (new or "0" in labels) and labels <= places.keys() and not any(named.values()):
-        named |= places
+    numbers = set(map(plain_number, labels))
+    if (new or "0" in numbers) and numbers <= places.keys() and not any(named.values()):
+        named = {label: places[plain_number(label)] for label in labels}
     for index, item in enumerate(() if new else items):
         for stray in (alias for alias in item.aliases if alias in labels and not named[alias]):
             raise UserError(
