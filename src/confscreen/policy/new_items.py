@@ -10,7 +10,7 @@ from confscreen.core.answer_form import AnswerForm
 from confscreen.core.items import OPTION_PLACEHOLDERS, Item
 from confscreen.core.placeholders import placeholder_key
 from confscreen.errors import UnclearError, UserError
-from confscreen.ingest.items.fields import gold_values, take_fields
+from confscreen.ingest.items.fields import gold_values, take_fields, without_gold
 from confscreen.ingest.items.forms import gold_classes
 from confscreen.ingest.items.named_columns import with_answer, with_id, with_options, with_question
 from confscreen.ingest.items.rows import in_set, items_in
@@ -45,7 +45,7 @@ def _items(prompting: Prompting, form: AnswerForm, given: Table) -> list[Item]:
     table = with_question(table, question, [*prompting.columns, *(field.name for field in form.fields)])
     gold: list[tuple[str, ...]] | None = None
     if form.fields:
-        table, gold = _gold_fields(table, given, prompting.answer, form)
+        table, gold = _gold_fields(table, prompting.answer, form)
     else:
         table = with_answer(table, answer, prompting.columns)
     context = prompting.context and (_held(table, prompting.context) or table.find("context"))
@@ -95,17 +95,11 @@ def as_table(rows: Sequence[Mapping[str, Any]]) -> Table:
     return Table("the question" + ("s" if len(rows) > 1 else ""), columns, range(1, len(rows) + 1))
 
 
-def _gold_fields(
-    table: Table, nested: Table, answer: str | None, form: AnswerForm
-) -> tuple[Table, list[tuple[str, ...]]]:
+def _gold_fields(table: Table, answer: str | None, form: AnswerForm) -> tuple[Table, list[tuple[str, ...]]]:
     """The table without its gold answers, and those. A row that lacks the gold object has none."""
     with suppress(UserError):  # no row has any
-        rest, values = take_fields(table, answer, form.names)
-        gold = gold_values(values)
-        for parent in {column.partition(".")[0] for column in table.columns.keys() - rest.columns.keys()}:
-            if parent in nested.columns and parent not in table.columns:
-                gold = [
-                    () if cell is None else own for own, cell in zip(gold, nested.values(parent), strict=True)
-                ]
-        return rest, gold
+        rest, values = take_fields(table, answer, form.names, new=True)
+        lacking = without_gold(table, rest)
+        rows = zip(table.rows, gold_values(values), strict=True)
+        return rest, [() if row in lacking else gold for row, gold in rows]
     return table, [()] * len(table)

@@ -59,6 +59,8 @@ class Table:
     part: str | None = None  # where several tables were stacked, the column that says which a row is from
     key: str | None = None  # where records were kept by their ids, the column of those
     path: str | None = None  # to the records in a JSON file
+    # For each column of objects that was unnested, the `rows` that held none. An empty object is one.
+    lacking: dict[str, set[int]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -128,9 +130,12 @@ class Table:
     def unnested(self) -> "Table":
         """With a column `a.b` for each field b of the objects in column a."""
         columns: dict[str, Any] = {}
+        lacking = dict(self.lacking)
         for name, cells in self.columns.items():
-            columns |= _unnest(name, cells)
-        return replace(self, columns=columns)
+            columns |= (own := _unnest(name, cells))
+            if name not in own:
+                lacking[name] = {row for row, cell in zip(self.rows, cells, strict=False) if cell is None}
+        return replace(self, columns=columns, lacking=lacking)
 
 
 def _unnest(name: str, cells: Any) -> dict[str, Any]:

@@ -161,3 +161,10 @@ def test_gold_numbers_that_were_saved_as_floats_name_their_class(load):
     rows = [{"text": f"T{n}", "label": float(n)} for n in range(2)]
     for classes in (["good", "bad"], ["0", "1"]):
         assert [item.aliases[0] for item in load(rows, suffix="csv", classes=classes)] == classes
+
+
+def test_a_document_that_nobody_labelled_is_not_taken_to_hold_nothing(load):
+    for unlabelled in ({}, {"answer": None}):
+        with pytest.raises(UserError, match="row 5 has no gold object"):
+            load([*INVOICES, {"text": "New", **unlabelled}], "extract")
+    assert load([*INVOICES, {"text": "New", "answer": {}}], "extract")[-1].aliases == ("null",) * 4

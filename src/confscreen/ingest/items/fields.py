@@ -51,11 +51,28 @@ def gold_fields(table: Table, source: Items, needs: ProbeNeeds) -> tuple[Table, 
         raise UserError(
             f"The probe {probe} needs classes, but {table.name} has fields. Use the probe extract."
         )
+    if values and (rows := without_gold(table, rest)):
+        raise UserError(
+            f"{table.where(table.rows.index(min(rows)))} has no gold object. "
+            "Fill it in, or remove the row. Write {} if all its fields are absent."
+        )
     return (rest, values) if values else (table, {})
 
 
-def take_fields(table: Table, answer: str | None, names: tuple[str, ...]) -> tuple[Table, Values]:
-    """`names` are keys of the gold object or, failing that, columns. Without any, all its keys are taken."""
+def without_gold(table: Table, rest: Table) -> set[int]:
+    """The rows that lack the gold object. `rest` is what `take_fields` has left of the table."""
+    kept = {column.partition(".")[0] for column in rest.columns}
+    taken = {column.partition(".")[0] for column in table.columns} - kept
+    return {row for parent in taken for row in table.lacking.get(parent, ())}
+
+
+def take_fields(
+    table: Table, answer: str | None, names: tuple[str, ...], *, new: bool = False
+) -> tuple[Table, Values]:
+    """`names` are keys of the gold object or, failing that, columns. Without any, all its keys are taken.
+
+    `new` rows, which a policy is asked, give just these fields. A rare key may be in none of them.
+    """
     parent, values = _gold_object(table, answer)
     gone = [column for column in table.columns if parent and f"{column}.".startswith(f"{parent}.")]
     if names:
@@ -63,10 +80,12 @@ def take_fields(table: Table, answer: str | None, names: tuple[str, ...]) -> tup
         for name in names:
             keys = [key for key in values if f"{key}.".startswith(f"{name}.")]
             if keys := keys or [key for key in values if name_key(key) == name_key(name)]:
-                chosen |= {key: values[key] for key in keys}
+                chosen |= {name: _joined(values, keys, name)} if new else {key: values[key] for key in keys}
             elif column := table.find(name):
                 chosen[name] = list(map(unprinted, table.values(column)))
                 gone.append(column)
+            elif new and any(f"{own}.".startswith(f"{key}.") for own in names for key in values):
+                chosen[name] = [None] * len(table)
             else:
                 known = values or table.columns
                 raise UserError(f"{table.name} has no field {name!r} for `fields`. {suggest(name, known)}")
@@ -87,6 +106,14 @@ def describe(values: Values) -> tuple[Field, ...]:
 def gold_values(values: Values) -> list[tuple[str, ...]]:
     """For each row, in the fields' order."""
     return list(zip(*(map(_text, own) for own in values.values()), strict=True))
+
+
+def _joined(values: Values, keys: list[str], name: str) -> list[Any]:
+    """One field's values, also where they are objects that were unnested."""
+    if not keys[0].startswith(f"{name}."):
+        return values[keys[0]]
+    rows = (zip(keys, row, strict=True) for row in zip(*(values[key] for key in keys), strict=True))
+    return [{key[len(name) + 1 :]: value for key, value in row if not is_absent(value)} for row in rows]
 
 
 def _gold_object(table: Table, answer: str | None) -> tuple[str | None, Values]:
