@@ -30,6 +30,8 @@ def _of_field(reading: Reading, found: dict[str, Member], item: Item) -> Reading
     assert item.part
     name, kind = item.part.name, item.part.schema["type"]
     member = found.get(name) or next((found[key] for key in found if name_key(key) == name_key(name)), None)
+    inside = (own for key, own in found.items() if name.startswith(f"{key}.") and is_absent(own.value))
+    member = member or next(inside, None)  # where an object is null, so is each key of it
     if member is None:
         return _without_answer(reading, f"no whole `{name}`")
     answer = ABSENT if is_absent(member.value) else value_text(member.value)

@@ -12,7 +12,7 @@ from confscreen.core.cells import Cell
 from confscreen.core.items import Item
 from confscreen.core.replies import Content, ItemReplies, Reply
 from confscreen.ingest.items.fields import describe
-from confscreen.ingest.items.groups import group_trials, item_groups
+from confscreen.ingest.items.groups import group_trials, item_groups, trial_ids
 from confscreen.ingest.replies.judgements import cases_in
 from confscreen.ingest.replies.overrides import Override
 from confscreen.ingest.replies.to_trials import Asked, read_cell
@@ -50,7 +50,8 @@ def test_samples_agree_field_by_field():
 
 def test_a_group_holds_all_fields_of_its_documents():
     items = [invoice("a", shop="x"), invoice("b", shop="y")]
-    trials = group_trials(read(items, ["{}", "{}"]), item_groups(items, ["shop"], "items")[1])
+    group = item_groups(items, ["shop"], "items")[1]
+    trials = group_trials(read(items, ["{}", "{}"]), group, trial_ids(items, group))
     assert column(trials, "item_id") == ["b/total", "b/to.city"]
 
 
@@ -72,3 +73,14 @@ def test_a_probes_own_phrase_allows_refusing_in_any_set():
     items = [Item("a", "Who?", ("Ann",)), Item("b", "Why?", ("CANNOTANSWER",))]
     trials = read(items, ["CANNOTANSWER"] * 2, probe=Probe(refusal="CANNOTANSWER", samples={"k": 2}))
     assert (column(trials, "correct"), column(trials, "status")) == ([None, True], ["not_attempted"] * 2)
+
+
+def test_the_keys_of_a_null_object_are_absent():
+    items = [invoice("a"), Item("b", "Invoice b", ("12", "null"), form=FIELDS)]
+    assert column(read(items, ['{"total": 12, "to": null}'] * 2), "correct") == [True, False, True, True]
+
+
+def test_the_phrase_is_a_refusal_within_a_plain_sentence_too():
+    texts = ["This is unanswerable from the passage.", "It is unanswerable here, but probably Ann."]
+    items = [Item(str(n), f"Who {n}?", (UNANSWERABLE,), form=AnswerForm(refusal=REFUSAL)) for n in range(2)]
+    assert column(read(items, texts), "correct") == [True, False]
