@@ -115,7 +115,7 @@ def write_rows(path, kind, numbers):
 
 def model(request):
     text = json.dumps(request.body["messages"])
-    kind = re.search("Ticket|Invoice|Text|guest", text)[0]
+    kind = re.search("(Ticket|Invoice|Text|guest) No", text)[1]
     return {"Ticket": classifier, "Invoice": extractor, "Text": reader, "guest": clerk}[kind](request)
 
 
@@ -177,6 +177,13 @@ def test_fields(study):
     assert decision.fields["date"].abstain and decision.abstain
     invalid = Policy.load(policy_file(study, "fields")).ask(f"Invoice No. {sure(0, lambda n: n % 25 == 0)}")
     assert (invalid.fields["total"].abstain, invalid.fields["total"].value) == (True, None)
+
+
+def test_the_brief_counts_fields_and_prices_documents(study, tmp_path):
+    alone = study.copy(tmp_path)
+    alone.config["items"] = study.config["items"][1]
+    printed = " ".join(alone.run("--cores", "1").split())
+    assert all(words in printed for words in ("% of fields", "test fields it answered", "tokens a document"))
 
 
 def test_unanswerable_items(study):
@@ -256,6 +263,17 @@ def test_a_new_document_with_no_gold_object_is_not_graded(study, command, tmp_pa
         "ask", policy_file(study, "fields"), "--items", tmp_path / "new.jsonl", "--out", tmp_path / "o.csv"
     )
     assert pd.read_csv(tmp_path / "o.csv").correct.isna().tolist() == [False] * 3 + [True] * 3
+
+
+@pytest.mark.parametrize(("po", "right"), [({}, True), ({"po": {"no": 1, "of": 2}}, False)])
+def test_new_gold_objects_may_all_lack_a_key_or_hold_more_in_it(study, command, tmp_path, po, right):
+    n = sure(2, lambda n: n % 3 == 0 and n % 25)
+    gold = {"total": invoice(n)["total"], "date": invoice(n)["date"], **po}
+    (tmp_path / "new.jsonl").write_text(2 * (json.dumps({"body": f"Invoice No. {n}", "gold": gold}) + "\n"))
+    command(
+        "ask", policy_file(study, "fields"), "--items", tmp_path / "new.jsonl", "--out", tmp_path / "o.csv"
+    )
+    assert pd.read_csv(tmp_path / "o.csv").correct.tolist() == [luck(n, 0)[1], luck(n, 1)[1], right] * 2
 
 
 def test_a_server_that_cannot_be_held_is_asked_freely(tmp_path):

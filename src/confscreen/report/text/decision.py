@@ -85,7 +85,7 @@ def decision_text(
     if promise:
         headline = (
             f"{'Use ' + model + ': it' if best.advice.selection.recommended else model} answers "
-            f"{share_text(promise.coverage)} of questions, "
+            f"{share_text(promise.coverage)} of {_counted(best)}, "
             f"with at most {rate_text(contest.risk_of(promise))} of its answers wrong."
         )
         points = [
@@ -166,6 +166,10 @@ def _of_groups(contests: Sequence[Contest], settings: Settings, partial: list[st
     )
 
 
+def _counted(best: Contender) -> str:
+    return "fields" if best.result.cell.form.fields else "questions"
+
+
 def _rule(best: Contender, promise: Abstention) -> str:
     result = best.result
     prompt = "" if has_no_prompt(best) else f"Ask with the prompt {short(result.cell.condition)}. "
@@ -207,7 +211,7 @@ def _promise(contest: Contest, promise: Abstention) -> str:
     risk, sample = contest.risk_of(promise), contest.best.rows.sampled is not None
     text = (
         f"It promises {promise_sentence(risk, promise.delta, promise.basis)}. "
-        f"Of {promise.n:,} test questions it answered {promise.n_answered:,}, "
+        f"Of {promise.n:,} test {_counted(contest.best)} it answered {promise.n_answered:,}, "
         f"and {promise.error:.1%} of those{' that were labelled' if sample else ''} wrongly."
     )
     if risk > promise.risk:
@@ -245,10 +249,10 @@ def _cost(best: Contender) -> str:
     if isnan(tokens):
         return "Not known, since these results have no token counts."
     replies = "over several replies" if best.result.signal.follow_ups else "in one reply"
-    cost = 1000 * money_cost(best.result)
+    cost, asked = 1000 * money_cost(best.result), "document" if best.result.cell.form.fields else "question"
     bill = f"take about {rounded(1000 * tokens)} tokens" if isnan(cost) else f"cost about {money(cost)}"
     return (
-        f"About {tokens:,.0f} tokens a question, {replies}, with the prompt counted. 1,000 decisions {bill}."
+        f"About {tokens:,.0f} tokens a {asked}, {replies}, with the prompt counted. 1,000 decisions {bill}."
     )
 
 
@@ -270,7 +274,7 @@ def _why_not(best: Contender, *, alone: bool) -> str:
     lowest = within[-1] if len(within) else best.error.argmin()
     seen = (
         f"At best it answered {share_text(best.coverage[lowest])} of the {advice.menu.asked.n:,} "
-        f"test questions with {best.error[lowest]:.0%} wrong"
+        f"test {_counted(best)} with {best.error[lowest]:.0%} wrong"
     )
     close = ", but that could be luck" if len(within) else ""
     error = advice.menu.error_without_abstaining
@@ -285,7 +289,7 @@ def _remedies(contest: Contest, settings: Settings, *, has_files: bool) -> list[
         use = f" Load {_file(best)} with risk {offer.risk:g}." if has_files else ""
         steps.append(
             f"Accept more risk: {short(best.advice.model)} can answer {share_text(offer.coverage)} "
-            f"of questions with at most {rate_text(contest.risk_of(offer))} wrong.{use} "
+            f"of {_counted(best)} with at most {rate_text(contest.risk_of(offer))} wrong.{use} "
             f"{weak_groups(failing_groups(best.result, offer))}".strip()
         )
     if menu and menu.asked.n_unlabelled:
@@ -339,7 +343,7 @@ def _warnings(best: Contender) -> list[str]:
             warnings.append(differing_sentence(asked.labels_differ))
         if asked.n_clusters < asked.n:
             warnings.append(
-                f"The test questions count as {asked.n_clusters:,} clusters, so the test is stricter."
+                f"The test {_counted(best)} count as {asked.n_clusters:,} clusters, so the test is stricter."
             )
     if best.promise:
         warnings.insert(0, weak_groups(best.weak))
