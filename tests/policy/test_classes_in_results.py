@@ -153,11 +153,10 @@ def test_a_field_that_a_gold_object_leaves_out_is_absent(tmp_path, written):
 
 
 def test_sets_of_labels_are_not_graded_as_if_any_one_would_do(tmp_path):
-    frame = pd.DataFrame(
-        {"gold": [["tax", "law"], ["art"]], "prediction": [["tax"], ["art"]], "confidence": 0.5}
-    )
+    one, two, three = "tax", "law", "art"
+    frame = pd.DataFrame({"gold": [[one, two], [three]], "prediction": [[one], [three]], "confidence": 0.5})
     assert column(load_as(tmp_path, frame)[0], "correct") == [True, True]
-    frame["prediction"] = [["tax", "art"], ["art"]]
+    frame["prediction"] = [[one, three], [three]]
     with pytest.raises(UserError, match="add a column of correctness"):
         load_as(tmp_path, frame)
     assert load_as(tmp_path, frame, grading="auto")

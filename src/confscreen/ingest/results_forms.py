@@ -15,14 +15,13 @@ from confscreen.core.items import Item
 from confscreen.core.json_members import members, value_text
 from confscreen.core.trials import CLASS
 from confscreen.errors import UserError
-from confscreen.grading.classes import class_of, classes_among, is_closed, spelt_class
+from confscreen.grading.classes import class_key, class_of, classes_among, is_closed, spelt_class
 from confscreen.grading.fields import same_value
 from confscreen.grading.protocol import Grade
 from confscreen.ingest.answer_forms import in_form, predicted_class, read_bare
-from confscreen.ingest.gold_columns import as_one_set
 from confscreen.ingest.items.prompt_columns import unprinted
 from confscreen.ingest.to_trials import Answers, grade_reading
-from confscreen.reading.result import WITHHELD
+from confscreen.reading.result import WITHHELD, Reading
 from confscreen.tables.table import listed
 
 Columns = dict[str, Any]  # of one group of rows, as `assemble` takes them
@@ -37,7 +36,7 @@ def form_of(parts: Sequence[Part], options: Roles, name: str, *, has_options: bo
         return AnswerForm()
     for own, read in parts:
         if read and read.grades is not None and options.grading is None:
-            _check_answers_are_single(own, name)
+            _check_lists_are_no_sets(own, read.grades, name)
     gold = (aliases or () for own, _ in parts for aliases in _values(own, "aliases"))
     refusal = REFUSAL if any(UNANSWERABLE in aliases for aliases in gold) else None
     return AnswerForm(_classes(parts, options, name), refusal)
@@ -80,7 +79,7 @@ def _as_objects(own: Columns, read: Answers) -> Answers | None:
     keys = sorted({key for found in objects.values() for key in found or ()})
     if not keys or None in objects.values():
         return None
-    readings, grades = [], []
+    readings, grades = list[Reading](), list[Grade | None]()
     texts = _values(own, "answer" if "answer" in own else "reply")
     for reading, text, right, status in zip(read.readings, texts, gold, _values(own, "status"), strict=True):
         given, wanted = _object_in((text or "")[reading.trace_end :]), objects.get(right)
@@ -108,14 +107,15 @@ def _object_in(text: str) -> dict[str, Any] | None:
     return {key: member.value for key, member in found.items() if not key.startswith(inner)} or None
 
 
-def _check_answers_are_single(own: Columns, name: str) -> None:
-    """A list of gold answers means that any one will do, which would flatter a set of labels."""
-    answers = [unprinted(answer) for answer in _values(own, "answer")]
-    if 2 * sum(isinstance(answer, list) for answer in answers) <= len(answers):
+def _check_lists_are_no_sets(own: Columns, grades: Sequence[Grade | None], name: str) -> None:
+    """A list of gold answers means that any one will do, which would misgrade a set of labels."""
+    rows = zip(map(unprinted, _values(own, "answer")), _values(own, "aliases"), grades, strict=True)
+    lists = [(given, gold, graded) for given, gold, graded in rows if isinstance(given, list) and gold]
+    if 2 * len(lists) <= len(grades) or not any(len(given) > 1 < len(gold) for given, gold, _ in lists):
         return
-    for answer, gold in zip(answers, _values(own, "aliases"), strict=True):
-        several = isinstance(answer, list) and len(answer) > 1 and len(gold or ()) > 1
-        if several and not as_one_set(Item("", "", tuple(gold))):
+    for given, gold, graded in lists:
+        same = {class_key(value_text(entry)) for entry in given} == set(map(class_key, gold))
+        if graded and graded.correct != same:
             raise UserError(
                 f"{name} has lists as answers and as gold answers ({listed(gold)}). If all entries must be "
                 "given, add a column of correctness. If any one will do, give --grading auto."
