@@ -21,6 +21,7 @@ LANGUAGES = ("C", "C#", "C++", "Java", "JavaScript")
         (URGENCY, {"The ticket is non urgent.": "non_urgent", "Category: urgent": "urgent"}),
         (URGENCY, dict.fromkeys(["not urgent", "very_urgent", "urgently", "urgent or non_urgent"])),
         (URGENCY, dict.fromkeys(["urgent, non_urgent", "I don't think it is urgent", "It is not urgent"])),
+        (URGENCY, dict.fromkeys(["Urgent: no", "urgent: False."])),
         (URGENCY, dict.fromkeys(["It is calm, urgent", "Maybe later; urgent", "semi-urgent"])),
         (LANGUAGES, {"c++": "C++", "C#.": "C#", "C": "C", "Java Script": "JavaScript", "C--": None}),
         (("A<B", "A=B", "A>B"), {"A > B": "A>B", "[[A=B]]": "A=B", "A>>B": None, "AB": None}),

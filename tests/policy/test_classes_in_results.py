@@ -134,3 +134,37 @@ def test_the_shared_cases(shared_data, tmp_path, name, accuracy):
     for classes in ("auto", False):
         (trials,) = load_as(tmp_path, text, classes=classes)
         assert trials.numbers("correct").mean() == pytest.approx(accuracy, abs=0.001)
+
+
+@pytest.mark.parametrize("written", [json.dumps, str])
+def test_a_field_that_a_gold_object_leaves_out_is_absent(tmp_path, written):
+    cases = [
+        ({"n": 1, "to": {"city": "Cork"}}, {"to": {"city": "cork"}, "n": 1, "why": "it says so"}, True),
+        ({"n": 2}, {"n": 2, "to": {"city": "Cork"}}, False),
+        ({"n": 3}, {"n": 3, "to": None}, True),
+        ({"n": 4}, {}, False),
+        ({}, {}, True),
+        ({}, {"n": 6}, False),
+        ({"to": {"city": "Cork | Cobh"}}, {"to": {"city": "Cork | Cobh"}}, True),
+    ]
+    rows = [(written(gold), written(given), 0.5) for gold, given, _ in cases]
+    (trials,) = load_as(tmp_path, pd.DataFrame(rows, columns=["gold", "prediction", "confidence"]))
+    assert column(trials, "correct") == [right for _, _, right in cases]
+
+
+def test_sets_of_labels_are_not_graded_as_if_any_one_would_do(tmp_path):
+    one, two, three = "tax", "law", "art"
+    frame = pd.DataFrame({"gold": [[one, two], [three]], "prediction": [[one], [three]], "confidence": 0.5})
+    assert column(load_as(tmp_path, frame)[0], "correct") == [True, True]
+    frame["prediction"] = [[one, three], [three]]
+    with pytest.raises(UserError, match="add a column of correctness"):
+        load_as(tmp_path, frame)
+    assert load_as(tmp_path, frame, grading="auto")
+
+
+def test_a_class_is_the_same_where_it_is_written_as_a_float(tmp_path):
+    gold, said = ["1", "1.0", "2", "2.0", "10"] * 6, ["1.0", "1", "2", "1", "1.0"] * 6
+    frame = pd.DataFrame({"gold": gold, "prediction": said, "confidence": 0.5})
+    for classes in ("auto", ["1", "2", "10"]):
+        (trials,) = load_as(tmp_path, frame, classes=classes)
+        assert column(trials, "correct") == [True, True, True, False, False] * 6

@@ -73,3 +73,14 @@ def test_a_probes_own_phrase_allows_refusing_in_any_set():
     items = [Item("a", "Who?", ("Ann",)), Item("b", "Why?", ("CANNOTANSWER",))]
     trials = read(items, ["CANNOTANSWER"] * 2, probe=Probe(refusal="CANNOTANSWER", samples={"k": 2}))
     assert (column(trials, "correct"), column(trials, "status")) == ([None, True], ["not_attempted"] * 2)
+
+
+def test_the_keys_of_a_null_object_are_absent():
+    items = [invoice("a"), Item("b", "Invoice b", ("12", "null"), form=FIELDS)]
+    assert column(read(items, ['{"total": 12, "to": null}'] * 2), "correct") == [True, False, True, True]
+
+
+def test_the_phrase_is_a_refusal_within_a_plain_sentence_too():
+    texts = ["This is unanswerable from the passage.", "It is unanswerable here, but probably Ann."]
+    items = [Item(str(n), f"Who {n}?", (UNANSWERABLE,), form=AnswerForm(refusal=REFUSAL)) for n in range(2)]
+    assert column(read(items, texts), "correct") == [True, False]

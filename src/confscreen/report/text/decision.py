@@ -88,7 +88,7 @@ def decision_text(
     if promise:
         headline = (
             f"{'Use ' + model + ': it' if best.advice.selection.recommended else model} answers "
-            f"{share_text(promise.coverage)} of questions, "
+            f"{share_text(promise.coverage)} of {_counted(best)}, "
             f"with at most {rate_text(contest.risk_of(promise))} of its answers wrong."
         )
         points = [
@@ -169,6 +169,10 @@ def _of_groups(contests: Sequence[Contest], settings: Settings, partial: list[st
     )
 
 
+def _counted(best: Contender) -> str:
+    return "fields" if best.result.cell.form.fields else "questions"
+
+
 def _rule(best: Contender, promise: Abstention) -> str:
     result = best.result
     prompt = "" if has_no_prompt(best) else f"Ask with the prompt {short(result.cell.condition)}. "
@@ -211,7 +215,7 @@ def _promise(contest: Contest, promise: Abstention) -> str:
     wrong = "of those with a label were wrong" if sample else "of those wrongly"
     text = (
         f"It promises {promise_sentence(risk, promise.delta, promise.basis)}. "
-        f"Of {promise.n:,} test questions it answered {promise.n_answered:,}, "
+        f"Of {promise.n:,} test {_counted(contest.best)} it answered {promise.n_answered:,}, "
         f"and {promise.error:.1%} {wrong}."
     )
     if risk > promise.risk:
@@ -274,7 +278,7 @@ def _why_not(best: Contender, *, alone: bool) -> str:
     lowest = within[-1] if len(within) else best.error.argmin()
     seen = (
         f"At best it answered {share_text(best.coverage[lowest])} of the {advice.menu.asked.n:,} "
-        f"test questions with {best.error[lowest]:.0%} wrong"
+        f"test {_counted(best)} with {best.error[lowest]:.0%} wrong"
     )
     close = ", but that could be luck" if len(within) else ""
     error = advice.menu.error_without_abstaining
@@ -289,7 +293,7 @@ def _remedies(contest: Contest, settings: Settings, *, has_files: bool) -> list[
         use = f" Load {_file(best)} with risk {offer.risk:g}." if has_files else ""
         steps.append(
             f"Accept more risk: {short(best.advice.model)} can answer {share_text(offer.coverage)} "
-            f"of questions with at most {rate_text(contest.risk_of(offer))} wrong.{use} "
+            f"of {_counted(best)} with at most {rate_text(contest.risk_of(offer))} wrong.{use} "
             f"{weak_groups(failing_groups(best.result, offer))}".strip()
         )
     if menu and menu.asked.n_unlabelled:
@@ -343,7 +347,7 @@ def _warnings(best: Contender) -> list[str]:
             warnings.append(differing_sentence(asked.labels_differ))
         if asked.n_clusters < asked.n:
             warnings.append(
-                f"The test questions count as {asked.n_clusters:,} clusters, so the test is stricter."
+                f"The test {_counted(best)} count as {asked.n_clusters:,} clusters, so the test is stricter."
             )
     warnings.append(_cut_replies(best.result))
     if best.promise:
