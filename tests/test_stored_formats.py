@@ -1,9 +1,11 @@
 """What users stored must open in every later release. Never regenerate or edit the files in `stored/`."""
 
 from pathlib import Path
+from unittest.mock import patch
 
 import pyarrow.parquet as pq
 
+from confscreen.analysis.look_record import Fit, Look, LookRecord
 from confscreen.config.models import Model
 from confscreen.config.probes import shipped_probe, shipped_probe_names
 from confscreen.core.cells import Origin
@@ -13,6 +15,7 @@ from confscreen.core.units import units_named
 from confscreen.inference.model_card import ModelCard
 from confscreen.inference.prompts.conversation import Conversation
 from confscreen.inference.reply_store import ReplyStore
+from confscreen.ingest.review_sheets import read_sheets
 
 STORED = Path(__file__).parent / "stored"
 ITEM = Item("q1", "What is the capital of Peru?", ("Lima",))
@@ -61,3 +64,27 @@ def test_an_imported_format_1_file_keeps_its_scale_and_origin():
         cell = read_trials(STORED / f"trials-1-{name}.parquet").cell
         assert cell.signals[0].units == units_named(scale)
         assert cell.origin == Origin("old (1).csv", "correct", column)
+
+
+def test_a_format_2_trials_file_opens_whole():
+    trials = read_trials(STORED / "trials-2.parquet")
+    assert [signal.name for signal in trials.cell.signals] == ["verbal", "logprob", "entropy", "combined"]
+    stored = pq.read_table(STORED / "trials-2.parquet").to_pylist()
+    assert all(old.items() <= new.items() for old, new in zip(stored, trials.table.to_pylist(), strict=True))
+
+
+def test_a_stored_record_keeps_its_looks_and_its_fit():
+    record, no_fit = LookRecord(STORED / "looks-1.json", read_only=True), Fit(42, [], "")
+    with patch("confscreen.analysis.look_record.FileLock"):  # it would leave a file in `stored/`
+        numbers = [
+            record.enter({"results": look}, no_fit, {})["results"].first
+            for look in (Look(900, ["46607332345ff2e1"]), Look(1000, ["other"]))
+        ]
+    assert numbers == [1, 2]
+    assert len(record.fitted_on(42, 1000)) == 435
+
+
+def test_a_stored_sheet_keeps_its_labels():
+    (sheet,) = read_sheets([str(STORED / "sheet-1.csv")])
+    assert (sheet.ids, len(sheet.reviewed)) == (["30", "813", "42", "582"], 4)
+    assert sheet.system == ("tickets", "imported", "combined")

@@ -1,4 +1,4 @@
-"""Policies of format 1 must work in every later release. Never regenerate or edit the files in `stored/`."""
+"""Stored policies must work in every later release. Never regenerate or edit the files in `stored/`."""
 
 from pathlib import Path
 
@@ -24,6 +24,17 @@ def test_format_1_decides_as_it_did():
     assert policy.decide(-2.0).p_correct == pytest.approx(0.887262)
     assert [policy.decide(value).abstain for value in (-4.6762596, -4.68)] == [False, True]
     assert Policy.load(STORED / "policy-1-combined.json", risk=0.12).threshold == 0.9128187264215881
+
+
+def test_format_2_decides_and_promises_as_it_did():
+    policy = Policy.load(STORED / "policy-2.json", risk=0.2)
+    assert policy.promise.startswith("at most 20% of answers wrong")
+    decisions = [policy.decide(0.9, answer=name) for name in ("refund", "other", "unknown")]
+    assert [decision.abstain for decision in decisions] == [False, True, True]
+    assert decisions[0].value == pytest.approx(0.971342)
+    fields = Policy.load(STORED / "policy-2-fields.json", risk=0.15)
+    assert fields.promise.startswith("at most 15%")
+    assert (fields.threshold, len(fields.saved.form.fields)) == (0.0185728, 7)
 
 
 @pytest.mark.model
