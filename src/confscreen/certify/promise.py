@@ -87,7 +87,7 @@ class Abstention:
     lower_is_surer: bool = False
     label: str = ""  # the threshold as a short decimal that answers the same rows
     answers_all: bool = False  # that have a value
-    labels_differ: float = nan  # the share of reviewed answers on which people and the other labels disagree
+    labels_differ: float | None = None  # the share of reviewed answers where people and other labels differ
     n_clusters: int = 0  # among the `n` rows
     n_unlabelled: int = 0  # answers that count as wrong; of all answers, where there is no threshold
     basis: Basis = field(default_factory=Basis)

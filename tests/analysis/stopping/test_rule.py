@@ -193,7 +193,7 @@ def test_the_papers_cells_need_under_two_fifths_of_their_replies():
 @pytest.mark.slow
 @pytest.mark.usefixtures("shared_data")
 def test_the_atlas_needs_under_half_of_its_replies():
-    seen = simulate("atlas", 3)
+    seen = simulate("atlas", 10)
     assert seen["Replies"] <= 0.45 and seen["Same verdicts"] >= 0.95
     assert seen["Coverage"] >= seen["Whole study's"] - 0.05
 

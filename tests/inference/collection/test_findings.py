@@ -11,7 +11,6 @@ from confscreen.config.probes import Probe, shipped_probe
 from confscreen.core.answer_form import AnswerForm
 from confscreen.core.cells import Cell
 from confscreen.core.items import Item
-from confscreen.core.model_roles import FIRST_FEW
 from confscreen.core.replies import Decoding, Reply, Request, read_replies
 from confscreen.grading.judge import Hearing, case, read_judgement
 from confscreen.inference.collection.collect import export, generate_missing
@@ -74,7 +73,7 @@ def ask(tmp_path):
 def test_a_few_items_show_that_a_model_thinks_and_it_gets_room(ask, name):
     engine = thinker(WRITTEN[name])
     trials = ask(engine, "two_turn_numeric")
-    assert [request.decoding.max_tokens for request in engine.asked] == [32] * FIRST_FEW + [1536] * 12
+    assert [request.decoding.max_tokens for request in engine.asked] == [32] + [1536] * 12
     assert "[assistant]Lima. Confidence: 90%[user]" in engine.asked[-1].prompt
     length = len(THOUGHTS + "".join(WRITTEN[name]))
     assert {(t["answer"], t["confidence"], t["trace_length"]) for t in trials} == {("Lima", 0.9, length)}

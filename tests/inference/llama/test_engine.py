@@ -100,7 +100,8 @@ def test_samples_of_one_prompt_read_it_once(tiny_gguf, prompts, passes):
     )
 
 
-def test_the_shared_prefix_is_decoded_once_and_slots_are_refilled(tiny_gguf, prompts, passes):
+def test_the_shared_prefix_is_decoded_once_and_slots_are_refilled(tiny_gguf, prompts, passes, monkeypatch):
+    monkeypatch.setattr("confscreen.inference.llama.drafts.Drafts.propose", lambda *_: {})
     # Each goes on with another token after the prefix, so that nothing else is shared.
     opening, _, ending = prompts[0].partition(STARTER_ITEMS[0]["question"])
     asked = ["Name the largest planet that goes around our Sun.", "Who wrote the play Hamlet?"]

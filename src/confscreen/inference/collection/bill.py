@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from math import isnan, nan
-from os.path import commonprefix
 from statistics import fmean
 
 from confscreen.core.replies import Reply, Request
 from confscreen.inference.reply_store import PastReply, ReplyStore
+from confscreen.inference.shared_opening import shared_length
 
 MOST_READ = 1000  # stored replies for one estimate
 CHARACTERS_A_TOKEN = 4  # until a reply shows better
@@ -57,7 +57,7 @@ class Precedents:
             return own
         prompts = [self._blank.prompt, *(request.prompt for request in self._requests)]
         backwards = [prompt[::-1] for prompt in prompts]
-        opening, ending = commonprefix(prompts), commonprefix(backwards)[::-1]  # noqa: RUF071
+        opening, ending = prompts[0][: shared_length(prompts)], backwards[0][: shared_length(backwards)][::-1]
         alike = (
             past
             for past in self._store.history()

@@ -24,7 +24,7 @@ def turns_of(
     thinks, the conversation is told, and the first turn is listed anew.
     """
     shown = learn(conversation, items, store)
-    for some in [items] if shown else [items[:FIRST_FEW], items]:
+    for some in [items] if shown else [_first_few(conversation, items), items]:
         if not (conversation.may_yet_think or conversation.may_lack_logprobs):
             break
         requests = [conversation.first(item) for item in some]
@@ -39,6 +39,13 @@ def turns_of(
             conversation.rating(BLANK_ITEM, Reply("", "stop")),
             ratings_of_stored(conversation, items, store),
         )
+
+
+def _first_few(conversation: Conversation, items: Sequence[Item]) -> Sequence[Item]:
+    """A small batch wastes most of a CPU, and one reply shows whether a local model opens its own trace."""
+    few = items[:FIRST_FEW]
+    is_quick = conversation.model.url or any(conversation.first(item).decoding.is_held for item in few)
+    return few if is_quick else few[:1]
 
 
 def retracings(conversation: Conversation, items: Sequence[Item], store: Replies) -> list[Request]:

@@ -15,8 +15,9 @@ from confscreen.inference.llama.library import llama_cpp
 from confscreen.inference.llama.literal_tokens import PromptTokenizer
 from confscreen.inference.llama.model import LlamaModel
 from confscreen.inference.llama.repacking import should_repack
-from confscreen.inference.llama.scheduler import Scheduler, reading_order, shared_length
+from confscreen.inference.llama.scheduler import Scheduler, reading_order
 from confscreen.inference.llama.work_done import Workload
+from confscreen.inference.shared_opening import shared_length
 
 DEFAULT_BATCH = 128
 RECURRENT_BATCH = 16  # each sequence of such a model has a large state of its own

@@ -9,10 +9,11 @@ from confscreen.core.replies import Reply, Request
 from confscreen.inference.llama.context import FEWEST_TILED, Feed, LlamaContext, Output
 from confscreen.inference.llama.decoders import Decoder
 from confscreen.inference.llama.drafts import Drafts
+from confscreen.inference.shared_opening import shared_length
 
 GROWING_ROOM = 8  # cache cells kept free for each sequence when a new one is let in
 PASS_COST = 32  # in tokens: what a pass spends on the weights, however few tokens it has
-FEWEST_DRAFTING = 4  # sequences. Fewer are cheaper alone than a tile is
+FEWEST_DRAFTING = 5  # sequences. Fewer are cheaper alone than a tile is
 SHARED_RUN = 8  # unread tokens that two prompts must share for one to wait for the other
 
 
@@ -37,12 +38,6 @@ class Job:
     def with_states(self, reply: Reply) -> Reply:
         """A decoder that tries several ways gives the states along the one that it took."""
         return replace(reply, states=self.trail.as_text()) if self.trail and not reply.states else reply
-
-
-def shared_length(sequences: Sequence[list[int]]) -> int:
-    """How many tokens they all begin with."""
-    first, last = min(sequences), max(sequences)
-    return next((n for n, (a, b) in enumerate(zip(first, last, strict=False)) if a != b), len(first))
 
 
 def reading_order(prompts: Sequence[list[int]], prefix: int) -> list[int]:
@@ -107,11 +102,14 @@ class Scheduler:
             self._drafts.learn(job.wanted)
 
     def _drafted(self, feeds: list[Feed]) -> list[Feed]:
-        """With guesses in the places that a pass of single tokens leaves empty in its last tile."""
+        """With guesses in the places that a few single tokens leave empty in their tile.
+
+        Larger passes get none: runs of unequal length attend over all sequences' cells, which is slow.
+        """
         context = self._context
         if not context.can_draft or len(feeds) < FEWEST_DRAFTING or any(len(f.tokens) > 1 for f in feeds):
             return feeds
-        room = min(-len(feeds) % context.tile, context.step_tokens - len(feeds), self._free_cells())
+        room = min(min(context.tile, context.step_tokens) - len(feeds), self._free_cells())
         wanted = {feed.sequence: self._active[feed.sequence].wanted for feed in feeds if feed.wants_logits}
         drafts = self._drafts.propose(wanted, room)
         if len(feeds) + sum(map(len, drafts.values())) < FEWEST_TILED:

@@ -343,7 +343,7 @@ def _warnings(best: Contender) -> list[str]:
             look_sentence(asked.basis),
             blank_sentence(asked.n_unlabelled, asked.basis),
         ]
-        if not isnan(asked.labels_differ):
+        if asked.labels_differ is not None:
             warnings.append(differing_sentence(asked.labels_differ))
         if asked.n_clusters < asked.n:
             warnings.append(
