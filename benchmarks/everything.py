@@ -7,15 +7,19 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from contextlib import ExitStack
+from functools import cache, partial
 from pathlib import Path
 
 import everything_inputs as inputs
 import numpy as np
 import pandas as pd
 from everything_inputs import DATA, atlas, drawn, rng, saved, simulated
+from traffic import mock_study
 
 import confscreen
+
+MOCKS = ExitStack()
 
 
 def command(*words):
@@ -96,6 +100,33 @@ def deciding_by(rows, n):
     return each(confscreen.Policy.load(policy_of(rows(2000))).decide, [(record,) for record in records])
 
 
+def responding(n):
+    policy = confscreen.Policy.load(policy_of(inputs.completed(2000)))
+    return each(policy.decide_response, [(response,) for response in inputs.completed(n).response])
+
+
+def serving(n):
+    """The client's time counts too."""
+    from fastapi.testclient import TestClient
+
+    from confscreen.serve.app import make_app
+    from confscreen.serve.front import Front
+
+    client = TestClient(make_app(Front(confscreen.Policy.load(policy())), max_bytes=2**20))
+    return lambda: [client.post("/decide", json={"value": v}).raise_for_status() for v in rng.random(n)]
+
+
+@cache
+def served_policy():
+    folder, _url = MOCKS.enter_context(mock_study())
+    return folder / "results/policies/m.json"
+
+
+def asking(n):
+    file = saved(pd.DataFrame({"question": [f"Question {number}?" for number in range(n)]}))
+    return command("ask", served_policy(), "--items", file, "--out", f"{n}.jsonl")
+
+
 def reviewing(n, *, certify=False):
     frame, sheet = simulated(n, digits=9), f"sheet{n}.csv"
     drawing = command("review", file := saved(frame), "--n", "400", "--risk", "0.3", "--out", sheet)
@@ -154,6 +185,9 @@ CASES = {
     "decide()": (1_000, "values", deciding),
     "decide-classes()": (1_000, "records", partial(deciding_by, inputs.classified)),
     "decide-completions()": (300, "records", partial(deciding_by, inputs.completed)),
+    "decide_response()": (300, "completions", responding),
+    "serve-decide()": (300, "requests", serving),
+    "ask-items": (1_000, "rows, on a mock", asking),
     "grade-words": (300, "answers", partial(grading, "grading/evouna_nq.jsonl")),
     "grade-sums": (100, "worked solutions", partial(grading, SUMS)),
     "read-replies": (300, "replies", reading),
@@ -164,6 +198,7 @@ CASES = {
     "workflow-large": (2_000, "items", study),
     "workflow-classes": (300, "items", partial(study, condition="classify")),
     "workflow-fields": (200, "documents", partial(study, condition="extract")),
+    "workflow-until": (600, "items, 3 models", lambda n: study(n, 3, until="decided")),
     "workflow-models": (1, "model of 200 items", partial(study, 200)),
 }
 
@@ -181,7 +216,7 @@ def seconds(call):
 def measure(name, data):
     """Rows of the table. It runs in a process of its own, so that the peak memory is the case's."""
     usual, unit, prepare = CASES[name]
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, MOCKS:
         os.chdir(folder)
         DATA.symlink_to(data)
         calls = [prepare(usual), prepare(10 * usual)]
