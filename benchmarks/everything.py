@@ -129,7 +129,8 @@ def asking(n):
 
 def reviewing(n, *, certify=False):
     frame, sheet = simulated(n, digits=9), f"sheet{n}.csv"
-    drawing = command("review", file := saved(frame), "--n", "400", "--risk", "0.3", "--out", sheet)
+    file = saved(frame.assign(answer=frame.item_id))
+    drawing = command("review", file, "--n", "400", "--risk", "0.3", "--out", sheet)
     if not certify:
         return drawing
     drawing()

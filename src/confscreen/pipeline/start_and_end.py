@@ -3,6 +3,7 @@
 import os
 import shlex
 import sys
+import threading
 import time
 import uuid
 from collections.abc import Iterator
@@ -126,6 +127,9 @@ def begin_run(workflow: Any, graph: Graph) -> None:
 
 def end_run(workflow: Any, graph: Graph, *, succeeded: bool) -> None:
     """A quiet run prints its ending itself, after Snakemake's last word."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()  # Snakemake's limit on jobs a second would hold up the exit by that second
     if _quiet_log(workflow):
         return
     if succeeded:
