@@ -102,7 +102,7 @@ def deciding_by(rows, n):
 
 def responding(n):
     policy = confscreen.Policy.load(policy_of(inputs.completed(2000)))
-    return each(policy.decide_response, [(response,) for response in inputs.completed(n).response])
+    return each(policy.decide_response, [(response, "Who?") for response in inputs.completed(n).response])
 
 
 def serving(n):
@@ -113,7 +113,8 @@ def serving(n):
     from confscreen.serve.front import Front
 
     client = TestClient(make_app(Front(confscreen.Policy.load(policy())), max_bytes=2**20))
-    return lambda: [client.post("/decide", json={"value": v}).raise_for_status() for v in rng.random(n)]
+    values = simulated(n).confidence.tolist()
+    return lambda: [client.post("/decide", json={"value": v}).raise_for_status() for v in values]
 
 
 @cache
