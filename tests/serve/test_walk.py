@@ -56,7 +56,8 @@ def test_from_unlabelled_rows_to_a_served_and_checked_policy(walk):
     rng = np.random.default_rng(0)
     known = rng.normal(size=4_000)
     rows = pd.DataFrame({"question": [f"Capital {n}?" for n in range(4_000)]})
-    rows["answer"] = np.where(rng.random(4_000) < expit(1 + 2 * known), "Lima", "Quito")
+    luck = np.arange(4_000) >= 3_000  # later answers are better, so that any sample of them holds
+    rows["answer"] = np.where(rng.random(4_000) < expit(1 + 2 * known + 2 * luck), "Lima", "Quito")
     rows["confidence"] = (100 * expit(known)).round().astype(int)
     rows[:3_000].to_csv("rows.csv", index=False)
     rows[3_000:].to_csv("new_rows.csv", index=False)

@@ -13,6 +13,7 @@ import yaml
 
 from confscreen.config.bundled_files import RESOURCES, ROOT
 from confscreen.core.code_hash import PACKAGE
+from support.warm_start import run_warm
 
 # One thread each, since llama.cpp's threads spin while they wait for a core that another worker has.
 TINY = {"hub": "HuggingFaceTB/SmolLM2-135M-Instruct", "max_tokens": 16, "resources": {"threads": 1}}
@@ -28,10 +29,17 @@ def confscreen(*arguments, **options):
     return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options)
 
 
-def run_folder(folder, *options, **process):
-    """The status of `confscreen run`, and both its streams in the order in which a log file gets them."""
+def run_folder(folder, *options, cold=False, env=os.environ, **process):
+    """The status of `confscreen run`, and both its streams in the order in which a log file gets them.
+
+    `cold` starts the run and every job in a new Python, as a user's are, and takes options of `subprocess`.
+    """
+    arguments = ["run", folder, *options]
     with TemporaryFile("a+", encoding="utf-8") as output:
-        status = subprocess.call([*COMMAND, "run", folder, *options], stdout=output, stderr=output, **process)
+        if cold or sys.platform != "linux":  # elsewhere, a fork with these libraries loaded is not safe
+            status = subprocess.call([*COMMAND, *arguments], stdout=output, stderr=output, env=env, **process)
+        else:
+            status = run_warm(PACKAGE / "__main__.py", arguments, output, env, **process)
         output.seek(0)
         return status, output.read()
 
@@ -84,7 +92,7 @@ class Study:
         return output
 
     def start(self, *options):
-        """A run in the background, in a process group of its own."""
+        """A cold run in the background, in a process group of its own."""
         self.save()
         return subprocess.Popen(
             [*COMMAND, "run", self.folder, *options],

@@ -138,7 +138,7 @@ def test_a_full_disk_tears_one_record_and_loses_no_other(tmp_path, served_model)
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
 
-    output = study.run("--until", "collect_replies", succeeds=False, preexec_fn=limit_file_size)
+    output = study.run("--until", "collect_replies", succeeds=False, cold=True, preexec_fn=limit_file_size)
     assert "Earlier replies are safe" in output
     (file,) = study.folder.glob("replies/*/*.jsonl")
     kept = len(study.stored())
@@ -170,8 +170,8 @@ def test_broken_models_do_not_stop_the_others(tmp_path, tiny_gguf, served_model)
 
 
 @pytest.mark.model
-def test_an_over_long_item_is_named_before_anything_is_generated(tmp_path):
+def test_an_over_long_item_is_named_before_the_batch_is_generated(tmp_path):
     essay = {"id": "essay", "question": "why " * 9000, "aliases": ["x"]}
     study = Study(tmp_path, [*STARTER_ITEMS[:2], essay], TINY)
     assert "Item 'essay' needs" in study.run(succeeds=False)
-    assert not study.stored()
+    assert len(study.stored()) == 1  # the item that goes ahead

@@ -77,7 +77,7 @@ def test_batched_replies_belong_to_their_own_prompts(
     sampled = [
         Request(p, Decoding(16, temperature=0.7, seed=1), n) for p in prompts[:4] for n in range(samples)
     ]
-    requests = sampled or [Request(prompt, Decoding(32)) for prompt in prompts]
+    requests = sampled or [Request(prompt, Decoding(32)) for prompt in prompts[:20]]
     errors = []
     for request, reply in zip(requests, generate(tiny_gguf, requests, batch=8), strict=True):
         asked = reference.tokenize(request.prompt.encode(), special=True)

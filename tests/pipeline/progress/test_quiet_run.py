@@ -42,9 +42,10 @@ def lines_of(study, *options, **process):
     return status, output.splitlines()
 
 
-def test_a_two_cell_study_prints_its_work_a_warning_the_decision_and_the_paths(tmp_path, url):
+@pytest.mark.parametrize("cold", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["warm", "cold"])
+def test_a_two_cell_study_prints_its_work_a_warning_the_decision_and_the_paths(tmp_path, url, cold):
     study = study_of(tmp_path, url, ["good", "cut"])
-    status, lines = lines_of(study)
+    status, lines = lines_of(study, cold=cold)
     assert (status, len(lines) <= 40) == (0, True), lines
     assert "Asking good/numeric." in lines
     assert sum("replies were cut at" in line for line in lines) == 1
