@@ -7,6 +7,7 @@ import threading
 import time
 from collections import Counter
 from pathlib import Path
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
@@ -15,7 +16,8 @@ from support.servers import serving
 from support.studies import COMMAND
 
 from confscreen.policy.bulk import job, questions
-from confscreen.policy.bulk.journal import Journal, Work
+from confscreen.policy.bulk.in_order import InOrder
+from confscreen.policy.bulk.journal import Finished, Journal, Work
 from confscreen.policy.file_format import Offer
 
 IN_FLIGHT = 8
@@ -244,6 +246,16 @@ def test_a_server_that_refuses_everything_marks_no_row_as_bad(ask, model):
     long = numbered(2 * job.MOST_REFUSED, kind="A long")
     assert "--keep-going" in ask([*long, *numbered(1)], out="long.csv", status=2)
     assert "64 could not be asked" in ask(None, "--keep-going", out="long.csv")
+
+
+def test_a_reply_that_was_under_way_blames_no_row_for_the_servers_refusal():
+    order = InOrder(Mock(), Mock(), Mock())
+    refused, answered = [{"error": True}], [{"value": 1, "abstain": False}]
+    order.take(Finished(1, refused, refused=True))
+    order.take(Finished(0, answered))
+    assert (list(order.refused), order.refused_running, order.counts.unasked) == ([1], 0, 0)
+    order.take(Finished(2, answered, sent_after=[1]))
+    assert (order.refused, order.counts.unasked) == ({}, 1)
 
 
 def test_many_quick_refusals_beside_slow_replies_do_not_stop_it(ask, model):

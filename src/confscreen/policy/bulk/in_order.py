@@ -25,8 +25,9 @@ class InOrder:
     def __init__(self, layout: Layout, watch: Watch, write: Callable[[str], None]) -> None:
         self._layout, self._watch, self._write = layout, watch, write
         self._next, self._early = 0, dict[int, list[Row]]()
-        # The fault may be the server's, so these wait until it has taken another row.
+        # The fault may be the server's, so these wait until it has taken a row that was sent after them.
         self.refused: dict[int, list[Row]] = {}
+        self.refused_running = 0
         self.counts = Counts()
         write(layout.header)
 
@@ -37,13 +38,14 @@ class InOrder:
         return place < self._next or place in self._early or place in self.refused
 
     def take(self, finished: Finished) -> None:
-        self.refused.pop(finished.place, None)
+        is_settling = self.refused.pop(finished.place, None)
+        self.refused_running = 0 if is_settling else self.refused_running + finished.refused
         if not finished.rows:
             return
         (self.refused if finished.refused else self._early)[finished.place] = finished.rows
         if not finished.rows[0].get(ERROR):
-            self._early |= self.refused
-            self.refused.clear()
+            self.refused_running = 0
+            self._early |= {p: self.refused.pop(p) for p in finished.sent_after if p in self.refused}
         while self._next in self._early:
             self._put(self._early.pop(self._next))
             self._next += 1

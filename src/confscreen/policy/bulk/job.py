@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from confscreen.core.files import sha256
@@ -117,11 +117,11 @@ class Job:
                 f"{survey.faults:,} of {survey.rows:,} rows cannot be asked. Each gets its reason."
             )
 
-        def unfinished() -> Iterator[tuple[tuple[int, Question], Item]]:
+        def unfinished() -> Iterator[tuple[tuple[int, Question, list[int]], Item]]:
             while not self._doubts_the_model(order) and (entry := next(questions, None)):
                 place, question = entry
                 if place not in order and question.item:
-                    yield entry, question.item
+                    yield (place, question, list(order.refused)), question.item
                 elif place not in order:
                     keep(Finished(place, self._unasked(question, str(question.fault))))
 
@@ -130,9 +130,9 @@ class Job:
             # Refusals come sooner than replies, so one that was still under way may end the doubt.
             while len(order) < survey.rows and not self._doubts_the_model(order):
                 with closing(self._policy.decisions(unfinished())) as outcomes:
-                    for (place, question), outcome in outcomes:
+                    for (place, question, refused), outcome in outcomes:
                         self._stop_at_another_model()
-                        keep(self._finished(place, question, outcome))
+                        keep(replace(self._finished(place, question, outcome), sent_after=refused))
                         show()
         finally:
             self._line.clear()
@@ -156,7 +156,7 @@ class Job:
     def _doubts_the_model(self, order: InOrder) -> bool:
         survey = self._questions.survey
         most = min(MOST_REFUSED, survey.rows - survey.faults)
-        return len(order.refused) >= most and not self._options.keep_going
+        return order.refused_running >= most and not self._options.keep_going
 
     def _settle_refusals(self, order: InOrder, keep: Keep) -> None:
         """The last ones. If the fault may be the model's, a later run asks them again."""

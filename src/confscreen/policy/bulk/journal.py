@@ -6,7 +6,7 @@ the beginning of what the journal gives, and is only ever appended to.
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -27,6 +27,7 @@ class Finished:
     place: int  # among the input's rows
     rows: list[Row]  # none where it is to be asked again
     refused: bool = False  # by the model
+    sent_after: Sequence[int] = ()  # the places of the rows that had been refused when it was sent
 
 
 @dataclass(frozen=True)
