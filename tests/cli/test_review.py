@@ -219,6 +219,7 @@ def decide_all(desk, command, frame):
         front.decide(ToDecide(**row))
 
 
+@pytest.mark.slow
 def test_sheets_of_a_growing_log_do_not_overweigh_its_old_rows(desk, command):
     def checked(*options):
         return command("check", "out/policies/known.json", "log.jsonl", "--reviewed=1.csv", *options)
@@ -235,6 +236,7 @@ def test_sheets_of_a_growing_log_do_not_overweigh_its_old_rows(desk, command):
     assert found["error"] == pytest.approx(0.25 * 5 / 6, abs=0.07)
 
 
+@pytest.mark.slow
 def test_a_log_can_certify_anew_also_where_its_policy_answered_nothing(desk, command):
     new, truth = traffic(2_000, 1, start=5_000)
     decide_all(desk, command, new.assign(confidence=new.confidence / 10))

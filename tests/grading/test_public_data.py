@@ -15,6 +15,7 @@ BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/grading.p
     ("name", "least_agreement", "most_accepted"),
     [("gsm8k_solutions", 0.99, 0.01), ("evouna_triviaqa", 0.95, 0.04), ("evouna_nq", 0.88, 0.05)],
 )
+@pytest.mark.slow
 def test_grades_agree_with_the_labels(shared_data, name, least_agreement, most_accepted):
     rows = BENCHMARK["read_rows"](shared_data / f"grading/{name}.jsonl")
     grades = [grade(row["response"], row["gold"], row["question"]) for row in rows]

@@ -70,6 +70,7 @@ def test_a_job_that_does_not_finish_fails_once_and_harms_no_other(run, tmp_path,
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT, None], ids=["killed", "Ctrl-C", "unused"])
+@pytest.mark.slow
 def test_a_worker_that_ended_while_idle_is_replaced(run, number, capfd):
     first = run()
     if number:

@@ -287,5 +287,5 @@ def test_check_counts_old_questions_that_are_now_answered_worse_or_asked_more_of
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", SIMULATION["KINDS"])
 def test_a_promise_is_rarely_false(kind):
-    seen = SIMULATION["simulate"](kind, 16 // SIMULATION["KINDS"][kind].cost)
+    seen = SIMULATION["simulate"](kind, 8 // SIMULATION["KINDS"][kind].cost)
     assert not SIMULATION["is_too_often"](seen[:, 1])

@@ -88,6 +88,7 @@ def test_the_same_command_goes_on_after_ctrl_c_in_llama_cpp(tmp_path):
     assert_goes_on_after(study, run)
 
 
+@pytest.mark.slow
 def test_the_same_command_goes_on_after_only_snakemake_is_killed(tmp_path, unhurried):
     study = Study(tmp_path, STARTER_ITEMS[:60], unhurried)
     run = start(study)
@@ -96,6 +97,7 @@ def test_the_same_command_goes_on_after_only_snakemake_is_killed(tmp_path, unhur
     assert_goes_on_after(study, run)
 
 
+@pytest.mark.slow
 def test_a_job_that_outlives_its_run_leaves_a_later_runs_results_alone(tmp_path):
     with held_model(after=1) as (model, release):
         study = Study(tmp_path, STARTER_ITEMS[:12], model)
@@ -115,6 +117,7 @@ def test_a_job_that_outlives_its_run_leaves_a_later_runs_results_alone(tmp_path)
     assert (len(study.stored()), study.account()["probe"]["system"]) == (24, "Be brief.")
 
 
+@pytest.mark.slow
 def test_two_runs_at_once(tmp_path):
     with held_model(after=1) as (model, release):
         study, other = (Study(tmp_path / name, STARTER_ITEMS[:60], model) for name in ("one", "other"))
@@ -132,6 +135,7 @@ def test_two_runs_at_once(tmp_path):
     assert_each_stored_once(study)
 
 
+@pytest.mark.slow
 def test_a_full_disk_tears_one_record_and_loses_no_other(tmp_path, served_model):
     study = Study(tmp_path, STARTER_ITEMS[:60], served_model)
 

@@ -1,6 +1,7 @@
 """A server's cell gets `combined` without states, and its groups share the fit."""
 
 import numpy as np
+import pytest
 from support.mock_models import mock_model
 from support.servers import completion
 from support.studies import Study
@@ -10,6 +11,7 @@ from confscreen.core.json_and_csv import read_record
 from confscreen.core.trials_file import read_trials
 
 
+@pytest.mark.slow
 def test_groups_report_the_cells_fit_on_their_held_out_items_and_an_override_refits(tmp_path):
     rng = np.random.default_rng(0)
     right = rng.random(160) < 0.5

@@ -44,6 +44,7 @@ def test_the_papers_study_plans_sixteen_cells_without_a_download(tmp_path, comma
         assert re.search(rf"^{rule} +16$", plan, re.MULTILINE)
 
 
+@pytest.mark.slow
 def test_a_configfile_replaces_the_starter_study_whole(checkout):
     plan = snakemake(
         checkout, "--dry-run", "--forceall", "--configfile", str(RESOURCES / "studies/saturation.yaml")

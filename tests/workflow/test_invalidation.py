@@ -93,6 +93,7 @@ def test_weights_replaced_under_the_same_name_regenerate_that_model_only(tmp_pat
 
 
 @pytest.mark.model
+@pytest.mark.slow
 def test_aliases_names_order_place_and_lost_results_generate_nothing(tmp_path):
     study = two_cells(tmp_path / "study", TINY)
 

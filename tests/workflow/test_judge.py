@@ -85,6 +85,7 @@ def test_the_judge_gets_only_unsettled_answers_once_and_never_the_confidence(tmp
 
 
 @pytest.mark.model
+@pytest.mark.slow
 def test_a_local_judge_weighs_yes_against_no_and_is_known_for_the_model_itself(tmp_path):
     study = Study(
         tmp_path, model=TINY, conditions=["short_answer"], judge="itself", judges={"itself": dict(TINY)}

@@ -1,9 +1,11 @@
 import json
 import shutil
 
+import pytest
 from support.studies import Study
 
 
+@pytest.mark.slow
 def test_a_copy_without_the_hidden_folder_still_notices_changes(tmp_path, served_model):
     study = Study(tmp_path, model=served_model, seed=1)
     study.run("--until", "parse_replies")

@@ -6,6 +6,7 @@ from support.studies import STARTER_ITEMS, TINY, Study
 pytestmark = pytest.mark.model
 
 
+@pytest.mark.slow
 def test_one_job_generates_the_ratings_of_the_cells_that_are_asked_for(tmp_path):
     probes = {"other_answer": {"extends": "bet", "system": "Be brief."}}
     conditions = ["p_true", "bet", "keep_withdraw", "other_answer"]

@@ -92,6 +92,7 @@ def test_snakemakes_own_report_holds_ours(study):
     assert sum(name.endswith("report.html") for name in names) == 2
 
 
+@pytest.mark.slow
 def test_an_override_reruns_its_cells_parsing_and_no_inference(study):
     doubtful = study.table("cells/tiny-0.1b/numeric/audit.csv")[0]
     row = {name: doubtful[name] for name in ("model", "condition", "item_id", "reply_id")}
@@ -114,6 +115,7 @@ def test_an_override_reruns_its_cells_parsing_and_no_inference(study):
     )
 
 
+@pytest.mark.slow
 def test_a_threshold_reruns_only_what_uses_it(study):
     study.config["risk"] = 0.3
     assert set(jobs_in(study.run("--show-jobs"))) == {

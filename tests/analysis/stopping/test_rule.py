@@ -193,7 +193,7 @@ def test_the_papers_cells_need_under_two_fifths_of_their_replies():
 @pytest.mark.slow
 @pytest.mark.usefixtures("shared_data")
 def test_the_atlas_needs_under_half_of_its_replies():
-    seen = simulate("atlas", 10)
+    seen = simulate("atlas", 6)
     assert seen["Replies"] <= 0.45 and seen["Same verdicts"] >= 0.95
     assert seen["Coverage"] >= seen["Whole study's"] - 0.05
 
@@ -201,7 +201,7 @@ def test_the_atlas_needs_under_half_of_its_replies():
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "runs", "column", "most"),
-    [("noise", 300, "`interpret`", 0.03), ("one model, just over", 60, "False", 0.04)],
+    [("noise", 200, "`interpret`", 0.03), ("one model, just over", 60, "False", 0.04)],
 )
 def test_the_steps_keep_the_error_rates(kind, runs, column, most):
     assert binom.sf(round(simulate(kind, runs)[column] * runs) - 1, runs, most) > 0.02

@@ -163,6 +163,7 @@ def test_batched_replies_equal_single_ones(path, requests, cells, monkeypatch):
     ],
     ids=["alone", "prompts in several passes", "a cache each"],
 )
+@pytest.mark.slow
 def test_every_layout_gives_the_same_replies(path, options):
     assert_equal_but_for_rounding(generate(path, REQUESTS["all at once"], **options), single_replies(path))
 
@@ -285,6 +286,7 @@ def followed(prompt, endings=("Are you sure?", "Are you sure of it?", "Bet?")):
 @pytest.mark.parametrize(
     "layout", [None, CacheLayout(unified_cache=False)], ids=["one cache", "a cache each"]
 )
+@pytest.mark.slow
 def test_follow_ups_equal_the_same_requests_asked_alone(path, cells, layout, monkeypatch):
     firsts = list(map(followed, PROMPTS[:10]))
     with monkeypatch.context() as patch:

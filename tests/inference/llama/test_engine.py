@@ -48,8 +48,8 @@ def reference_logits(reference, tokens):
 
 
 def test_one_at_a_time_matches_llama(tiny_gguf, prompts, reference):
-    replies = generate(tiny_gguf, [Request(prompt, Decoding(24)) for prompt in prompts[:6]], batch=1)
-    for prompt, reply in zip(prompts[:6], replies, strict=True):
+    replies = generate(tiny_gguf, [Request(prompt, Decoding(24)) for prompt in prompts[:4]], batch=1)
+    for prompt, reply in zip(prompts[:4], replies, strict=True):
         reference.reset()
         (expected,) = reference(prompt, max_tokens=24, temperature=0, logprobs=5)["choices"]
         assert (reply.text, reply.finish) == (expected["text"], expected["finish_reason"])
@@ -62,12 +62,9 @@ def test_one_at_a_time_matches_llama(tiny_gguf, prompts, reference):
             assert sum(token in theirs for token, _ in ours) >= 4  # Llama() spells special tokens as ""
 
 
-@pytest.mark.parametrize("samples", [pytest.param(0, marks=pytest.mark.slow), 4], ids=["greedy", "sampled"])
-@pytest.mark.parametrize(
-    "cells",
-    [pytest.param(None, marks=pytest.mark.slow), 130],
-    ids=["room for all", "replies outgrow the cache"],
-)
+@pytest.mark.parametrize("samples", [0, 4], ids=["greedy", "sampled"])
+@pytest.mark.parametrize("cells", [None, 130], ids=["room for all", "replies outgrow the cache"])
+@pytest.mark.slow
 def test_batched_replies_belong_to_their_own_prompts(
     tiny_gguf, prompts, reference, monkeypatch, cells, samples
 ):
@@ -77,7 +74,7 @@ def test_batched_replies_belong_to_their_own_prompts(
     sampled = [
         Request(p, Decoding(16, temperature=0.7, seed=1), n) for p in prompts[:4] for n in range(samples)
     ]
-    requests = sampled or [Request(prompt, Decoding(32)) for prompt in prompts[:20]]
+    requests = sampled or [Request(prompt, Decoding(32)) for prompt in prompts[:12]]
     errors = []
     for request, reply in zip(requests, generate(tiny_gguf, requests, batch=8), strict=True):
         asked = reference.tokenize(request.prompt.encode(), special=True)

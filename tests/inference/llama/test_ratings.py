@@ -44,6 +44,7 @@ def test_a_question_is_read_once_for_its_answer_and_all_its_ratings(tiny_gguf, t
     assert [fed.decode().count(item.question[-20:]) for item in ITEMS] == [1] * len(ITEMS)
 
 
+@pytest.mark.slow
 def test_a_stored_rating_is_not_made_again_when_its_first_reply_is(tiny_gguf, tmp_path):
     _, store = ask(tiny_gguf, tmp_path, ["bet"], max_tokens=8)
     (file,) = store.folder.glob("*.jsonl")

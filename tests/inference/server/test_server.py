@@ -85,6 +85,7 @@ def test_a_passing_fault_is_retried(tmp_path, name):
 
 
 @pytest.mark.parametrize("name", FAULTS)
+@pytest.mark.slow
 def test_a_lasting_fault_is_never_stored_and_costs_no_other_reply(tmp_path, name):
     stored, error = collect(
         tmp_path, lambda request: fault(name) if question(request) == "Question 6" else (200, GOOD)

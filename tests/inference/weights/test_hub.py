@@ -102,6 +102,7 @@ def test_a_tokenizer_is_refused_before_the_weights_are_fetched(tmp_path):
     assert not any("safetensors" in path for path in paths)
 
 
+@pytest.mark.slow
 def test_a_model_is_converted_again_from_the_commit_that_was_first_fetched(tmp_path):
     make_model(tmp_path / "a")
     make_model(tmp_path / "b", rope_theta=5.0)

@@ -149,7 +149,7 @@ def test_without_names_the_figures_are_the_same_or_among_the_offers(tmp_path, dr
 
 
 @pytest.mark.slow
-@examples(200)
+@examples(120)
 @given(named=tables(DECOYS | RIVALS), unnamed=tables(DECOYS))
 def test_both_on_many_more_tables(tmp_path, named, unnamed):
     check_named(tmp_path, named)

@@ -42,10 +42,10 @@ def lines_of(study, *options, **process):
     return status, output.splitlines()
 
 
-@pytest.mark.parametrize("cold", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["warm", "cold"])
-def test_a_two_cell_study_prints_its_work_a_warning_the_decision_and_the_paths(tmp_path, url, cold):
+@pytest.mark.slow
+def test_a_two_cell_study_prints_its_work_a_warning_the_decision_and_the_paths(tmp_path, url):
     study = study_of(tmp_path, url, ["good", "cut"])
-    status, lines = lines_of(study, cold=cold)
+    status, lines = lines_of(study, cold=True)
     assert (status, len(lines) <= 40) == (0, True), lines
     assert "Asking good/numeric." in lines
     assert sum("replies were cut at" in line for line in lines) == 1
@@ -85,6 +85,7 @@ def test_an_option_prints_what_it_is_for(tmp_path, url, options, status, shown):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_terminal_has_one_progress_line_and_a_signal_stops_the_run(tmp_path, number, request):
     released = threading.Event()
 

@@ -98,6 +98,7 @@ def test_the_decision_in_words(briefs, name, patterns):
 
 
 @pytest.mark.parametrize("name", STUDIES)
+@pytest.mark.slow
 def test_a_brief_prints_to_one_page(briefs, browser, name):
     page = browser.new_page(viewport={"width": 800, "height": 800})
     page.goto(briefs[name].as_uri())

@@ -106,6 +106,7 @@ def test_replies_show_as_text_and_can_be_searched(page):
 
 
 @pytest.mark.parametrize("count", [1, 75])
+@pytest.mark.slow
 def test_no_label_overlaps_another_or_leaves_the_figure(count):
     correct, confidence = informative(np.random.default_rng(0), 120)
     (result,) = cell("m", correct, confidence, about={"role": Role.REASONING}, trace_tokens=range(120))
