@@ -3,21 +3,15 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from confscreen.analysis.as_deployed import deployed_values
-from confscreen.analysis.fitted_signals import combine
 from confscreen.config.items_and_imports import Import
-from confscreen.config.probes import Probe
 from confscreen.core.answer_form import AnswerForm
 from confscreen.core.cells import Signal
-from confscreen.core.hidden_states import state_rows
-from confscreen.core.json_and_csv import read_record
-from confscreen.core.trials import CHOOSING, CLASS, Decider, Trials
-from confscreen.core.trials_file import read_trials
+from confscreen.core.trials import CLASS, Decider, Trials
 from confscreen.errors import UserError
 from confscreen.grading.graders import GRADERS
 from confscreen.ingest.answer_forms import read_bare
@@ -29,31 +23,20 @@ from confscreen.ingest.results.columns.policy_decisions import (
     is_own_output,
 )
 from confscreen.ingest.results.finding import RecordFinder
-from confscreen.ingest.results.groups import group_labels
 from confscreen.ingest.results.loading import labelled_or_not, load_results, own_trials
+from confscreen.policy.checking.comparable import check_units, has_classes
+from confscreen.policy.checking.stored_trials import stored_values
 from confscreen.policy.deciding import Policy
 from confscreen.policy.file_format import PolicyFile, SavedSignal
-from confscreen.policy.from_study import fit_mark
 from confscreen.policy.records import HELPS, SOURCES, as_held, has_column, needed, signal_inputs
 from confscreen.reading.result import WITHHELD
-from confscreen.signals.combined import STATES
 from confscreen.stats.counts import Bools, Floats
 from confscreen.stats.terms import Kind
 from confscreen.tables.file_bytes import Source, open_source
 from confscreen.tables.json_paths import structured
 from confscreen.tables.table import Table, listed, name_key
 
-UNFITTED = "graded.parquet"  # beside a cell's trials, with what its fit was made from
-ACCOUNT = "collect.json"  # beside them too
 SAVED_DIGITS = range(8, 17)  # that a CSV file or a spreadsheet keeps of a number
-
-
-@dataclass(frozen=True)
-class _HowAsked:
-    """The part of a cell's account that holds its prompts."""
-
-    prompt: str
-    probe: Probe
 
 
 def trials_and_values(
@@ -63,109 +46,36 @@ def trials_and_values(
     saved, source = policy.saved, open_source(options.path)
     own = own_trials(source)
     if own and not (options.confidence or options.uncertainty):
-        _check_asked_alike(saved, own, source, options.model)
-        trials, values = _from_trials_file(saved, own, source)
-        ours = _in_group(saved, trials, source)
-        trials, values = Trials(trials.cell, trials.table.filter(ours)), values[ours]
+        trials, values = stored_values(saved, own, source, options.model)
     else:
         inputs = (saved.signal, *(saved.fit.inputs if saved.fit else ()))
         options = options.but(missing=tuple({*options.missing, *(v for own in inputs for v in own.missing)}))
-        load = partial(_from_results_file, policy, source=source)
-        is_labelled = labels_count and _has_labels(options, source)
+        finder = RecordFinder(source)
+        load = partial(_from_results_file, policy, finder=finder)
+        is_labelled = labels_count and _has_labels(options, finder)
         trials, values = load(options) if is_labelled else labelled_or_not(load, options)
         if saved.prompting:
             values = np.where(_withheld(saved.form, trials), np.nan, values)
     return trials, values
 
 
-def _has_labels(options: Import, source: Source) -> bool:
+def _has_labels(options: Import, finder: RecordFinder) -> bool:
     """Named, or under a plain name. A fault in those must be told, and not taken for a lack of labels."""
     if options.correct or options.wrong or options.gold or options.grading:
         return True
     with suppress(UserError):
-        table = RecordFinder(source).find(options).table
+        table = finder.find(options).table
         return any(
             name_key(c) in VERDICT_KEYS | GOLD_KEYS and table.first(c) is not None for c in table.columns
         )
     return False
 
 
-def _check_asked_alike(saved: PolicyFile, trials: Trials, source: Source, model: str | None) -> None:
-    """A study's other cells hold the same columns, of other answers."""
-    cell, ours = trials.cell, saved.prompting
-    if cell.origin or not ours or not source.path:
-        return
-    if saved.model not in (cell.model, model):
-        raise UserError(
-            f"{source.name} holds trials of {cell.model}, and the policy is for {saved.model}. "
-            f"If they are one model, give --model {saved.model}."
-        )
-    alike = cell.condition == saved.condition
-    with suppress(OSError, ValueError):  # without the account, only the name is left to go by
-        theirs = read_record(_HowAsked, source.path.with_name(ACCOUNT))
-        further = [(probe.rating, probe.samples) for probe in (ours.probe, theirs.probe)]
-        alike = theirs.prompt == ours.prompt and (further[0] == further[1] or not saved.signal.follow_ups)
-    if not alike:
-        raise UserError(
-            f"{source.name} holds trials of {cell.condition}, and the policy is for the prompts of "
-            f"{saved.condition}. Give trials of those prompts, in their cell's folder."
-        )
-
-
-def _in_group(saved: PolicyFile, trials: Trials, source: Source) -> Bools:
-    """The trials of the policy's group, where the cell was not split as the policy's was."""
-    table = Table(source.name, dict(zip(trials.table.column_names, trials.table.columns, strict=True)), [])
-    rows = np.ones(len(trials.table), dtype=bool)
-    for name, label in saved.group.items():
-        if column := table.find(f"item_{name}", name):
-            rows &= [own.casefold() == label.casefold() for own in group_labels(table, column)]
-        elif trials.cell.origin and trials.cell.group.get(name, label).casefold() != label.casefold():
-            rows[:] = False
-    if not rows.any():
-        raise UserError(f"{source.name} has no trials of {listed(saved.group.values())}. Give the policy's.")
-    return rows
-
-
-def _from_trials_file(saved: PolicyFile, trials: Trials, source: Source) -> tuple[Trials, Floats]:
-    """Its own `combined` is of its own fit, which counts only if that is the policy's."""
-    fit, signal = saved.fit, saved.signal
-    held = {theirs.column: theirs for theirs in trials.cell.signals}
-    for ours in fit.inputs if fit else [signal]:
-        if ours.column in held:
-            _check_units(held[ours.column], ours, source, "Give trials on the policy's scale.")
-    if fit is None:
-        if signal.column not in trials.table.column_names or np.isnan(trials.numbers(signal.column)).all():
-            raise UserError(f"{source.name} has no values of {signal.name}. Give trials that have.")
-        return trials, deployed_values(trials, signal.column)
-    if signal.column in trials.table.column_names and fit_mark(trials) == fit.trials:
-        if saved.rows is None:  # format 1 does not know its own rows
-            trials = Trials(trials.cell, trials.table.filter(trials.numbers(CHOOSING) == 0))
-        return trials, deployed_values(trials, signal.column)
-    if fit.combination:
-        needed = {*fit.combination.columns, *([STATES] if fit.combination.probe else [])}
-        inputs = trials
-        if not needed <= set(trials.table.column_names) and source.path:
-            beside = source.path.with_name(UNFITTED)
-            inputs = read_trials(beside) if beside.is_file() else trials
-        whole = fit.combination.classes is None or _has_classes(inputs)
-        if (
-            whole
-            and needed <= set(inputs.table.column_names)
-            and inputs.table["reply"] == trials.table["reply"]
-        ):
-            probe = fit.combination.probe
-            if not probe or state_rows(inputs.table[STATES][:1].to_pylist()).shape[1] == len(probe.weights):
-                return trials, combine(fit.combination, inputs)
-    raise UserError(
-        f"{source.name} lacks what the policy's `{signal.name}` is computed from. "
-        "Put its questions to `confscreen ask --items`, and check the output of that."
-    )
-
-
-def _from_results_file(policy: Policy, options: Import, source: Source) -> tuple[Trials, Floats]:
-    saved, table = policy.saved, Table(source.name, {}, [])
+def _from_results_file(policy: Policy, options: Import, finder: RecordFinder) -> tuple[Trials, Floats]:
+    saved, source = policy.saved, finder.source
+    table = Table(source.name, {}, [])
     with suppress(UserError):  # the reader says what is wrong
-        table = RecordFinder(source).find(options).table
+        table = finder.find(options).table
     if set(table.texts(table.find(POLICY_ID))) - {saved.identity, None}:
         raise UserError(f"{source.name} holds another policy's values. Check it against that policy.")
     if table and is_own_output(table) and table.first(VALUE) is None:
@@ -186,7 +96,7 @@ def _from_results_file(policy: Policy, options: Import, source: Source) -> tuple
     wanted = [own] if column or not (saved.fit and saved.fit.inputs) else list(saved.fit.inputs)
     found = [column] if column else [_column_of(table, s.file_column, s.name) for s in wanted]
     changes: dict[str, object] = {
-        "by": (*options.by, *(c for c in saved.group if c not in options.by and table.find(c))),
+        "by": _grouped_by(saved, options, table),
         "classes": saved.form.classes or False,
     }
     columns = [name for name in found if name] if all(found) and (column or not named) else []
@@ -205,7 +115,7 @@ def _from_results_file(policy: Policy, options: Import, source: Source) -> tuple
     trials, signals = having[_the_policys_cell(saved, [trials for trials, _ in having], source)]
     values = {}
     for theirs, ours in zip(signals, wanted, strict=True):
-        _check_units(theirs, ours, source, f"Give --scale {ours.scale} if they are the same.")
+        check_units(theirs, ours, source, f"Give --scale {ours.scale} if they are the same.")
         values[ours.column] = deployed_values(trials, theirs.column)
     if wanted != [own]:
         return trials, _combined(policy, trials, values, source)
@@ -231,19 +141,23 @@ def _from_outputs(
         return None
     columns, derived = signal_inputs(saved)
     scaled = [_scaled(signal.file_column or "", signal, options, table) for signal in columns]
-    by = (*options.by, *(c for c in saved.group if c not in options.by and table.find(c)))
+    by = _grouped_by(saved, options, table)
     changes = held.said() | {"confidence": (*held.confidence, *scaled), "scale": None, "by": by}
     cells = load_results(options.but(**changes, classes=saved.form.classes or False), source)
     trials = cells[_the_policys_cell(saved, cells, source)]
     values = {column: deployed_values(trials, column) for column in derived}
     for ours, theirs in zip(columns, (s for s in trials.cell.signals if s.file_column), strict=True):
-        _check_units(theirs, ours, source, f"Give --scale {ours.scale} if they are the same.")
+        check_units(theirs, ours, source, f"Give --scale {ours.scale} if they are the same.")
         values[ours.column] = deployed_values(trials, theirs.column)
     return trials, _combined(policy, trials, values, source) if saved.fit else values[saved.signal.column]
 
 
+def _grouped_by(saved: PolicyFile, options: Import, table: Table) -> tuple[str, ...]:
+    return (*options.by, *(c for c in saved.group if c not in options.by and table.find(c)))
+
+
 def _combined(policy: Policy, trials: Trials, values: dict[str, Floats], source: Source) -> Floats:
-    if policy.takes_class and not _has_classes(trials):
+    if policy.takes_class and not has_classes(trials):
         raise UserError(
             f"{source.name} has no predicted classes, which the policy goes by. "
             f"Give it the column {policy.saved.answer_column or 'prediction'}."
@@ -267,22 +181,6 @@ def _withheld(form: AnswerForm, trials: Trials) -> Bools:
     answers = trials.table["answer"].to_pylist()
     barred = {answer for answer in set(answers) if answer and read_bare(answer, form).status in WITHHELD}
     return np.array([answer in barred for answer in answers], dtype=bool)
-
-
-def _has_classes(trials: Trials) -> bool:
-    return bool(trials.table[CLASS].null_count < len(trials.table))
-
-
-def _check_units(theirs: Signal, ours: SavedSignal, source: Source, remedy: str) -> None:
-    if (
-        theirs.units != ours.units
-        and not {theirs.kind, ours.units.kind} <= {Kind.PROBABILITY, Kind.BINARY}
-        and not theirs.kind is ours.units.kind is Kind.SCORE
-    ):
-        raise UserError(
-            f"{source.name} has {ours.name} as {theirs.units.description}, and the policy as "
-            f"{ours.units.description}. {remedy}"
-        )
 
 
 def _unrounded(values: Floats, policy: Policy) -> Floats:
