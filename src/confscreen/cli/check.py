@@ -11,7 +11,7 @@ from confscreen.core.json_and_csv import json_text
 from confscreen.errors import one_line
 from confscreen.policy.checking.outcome import Checked, check_policy
 from confscreen.policy.deciding import Policy
-from confscreen.policy.traffic.watching import NO_PROOF, NOT_WATCHED, alarm_sentence
+from confscreen.policy.traffic.watching import NO_SHIFT, NOT_WATCHED, alarm_sentence
 
 SHIFTED = "shifted"
 EXIT_STATUS = {Standing.HOLDS: 0, Standing.BROKEN: 1, Standing.TOO_FEW: 3, SHIFTED: 4}
@@ -85,7 +85,7 @@ def _lines(policy: Policy, checked: Checked, unlabelled: str | None) -> list[str
     if checked.gap:
         lines.append(AFTER_A_SHIFT[result.standing])
     else:
-        lines.append(f"No shift in the traffic was seen. {NO_PROOF}" if shift else NOT_WATCHED)
+        lines.append(NO_SHIFT if shift else NOT_WATCHED)
     if policy.saved.rows is None:
         lines.append(
             "This policy is of format 1, which does not know the rows that made it. Give only new ones."

@@ -96,9 +96,8 @@ def promised_now(
     best = max(with_thresholds(results, quick, record, set_name), key=lambda result: result.chosen)
     if not best.menu or (promise := best.menu.asked).threshold is None:
         return 0
-    rows = deployed_rows(best.all_trials, best.signal)
-    rows = rows if best.choosing is None else rows.part(~best.choosing)
-    paid = risk_after_pick(rows, least_sureness(best.signal, promise), promise, models * best.menu.tests)
+    limit = least_sureness(best.signal, promise)
+    paid = risk_after_pick(best.certifying_rows, limit, promise, models * best.menu.tests)
     return promise.coverage if models == 1 or paid <= settings.risk else 0
 
 

@@ -82,7 +82,8 @@ class LlamaContext:
         self._window = llama_cpp.llama_model_n_swa(model.handle)  # 0 if attention does not slide
         self.cells, self.step_tokens = cells, layout.step_tokens
         self.tile = 1 if model.on_gpu else CPU_TILE
-        self.can_draft = self.shares_cells and not self._window  # a wrong guess must be cheap to take back
+        # It takes a tile with empty places, and a wrong guess must be cheap to take back.
+        self.can_draft = self.tile > 1 and self.shares_cells and not self._window
         self.cached: list[list[int]] = [[] for _ in range(sequences)]
 
     def close(self) -> None:

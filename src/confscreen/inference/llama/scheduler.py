@@ -99,7 +99,8 @@ class Scheduler:
             if job.request.keep_states and output.state is not None:
                 job.note(output.state)
             job.wanted = job.decoder.send(output.logits)
-            self._drafts.learn(job.wanted)
+            if self._context.can_draft:
+                self._drafts.learn(job.wanted)
 
     def _drafted(self, feeds: list[Feed]) -> list[Feed]:
         """With guesses in the places that a few single tokens leave empty in their tile.

@@ -29,7 +29,7 @@ from confscreen.policy.traffic.decision_rows import (
     rows_of,
     unasked_row,
 )
-from confscreen.policy.traffic.watching import NO_PROOF, NOT_WATCHED, Watch
+from confscreen.policy.traffic.watching import NO_SHIFT, NOT_WATCHED, Watch
 from confscreen.tables.streaming import RowStream
 from confscreen.tables.table import as_text
 
@@ -211,7 +211,5 @@ class Job:
             return [*lines, f"Alarm. {watch.alarm} That holds for the rows before the alarm too. {SORTED}"]
         if watch.promise:
             lines.append(f"Promise: {watch.promise}.")
-            lines.append(
-                NOT_WATCHED if watch.seen is None else f"No shift in the traffic was seen. {NO_PROOF}"
-            )
+            lines.append(NOT_WATCHED if watch.seen is None else NO_SHIFT)
         return lines

@@ -11,7 +11,9 @@ from confscreen.policy.deciding import Policy
 from confscreen.stats.counts import Floats
 
 ROUNDING = 1e-7  # relative; what saving a value in a spreadsheet may change it by
-NO_PROOF = "That proves nothing: errors can rise while the signal looks the same."
+NO_SHIFT = (
+    "No shift in the traffic was seen. That proves nothing: errors can rise while the signal looks the same."
+)
 NOT_WATCHED = "This policy keeps no spread of its signal, so no shift can be noticed. Make it again."
 
 
